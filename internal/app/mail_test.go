@@ -40,7 +40,7 @@ func connectMail(t *testing.T, o *apptest.Office, imap, smtp string) {
 	connectTo(t, o, plan)
 	require.NotContains(t, o.Read("office.yaml"), mailtest.Password)
 	testenv.Until(t, "watch", func() bool {
-		cursor, _ := store.Setting(t.Context(), o.DB, "mail.cursor")
+		cursor, _ := o.DB.Setting(t.Context(), "mail.cursor")
 		return cursor != ""
 	})
 }

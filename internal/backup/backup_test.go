@@ -182,7 +182,7 @@ func TestBackupIsOfOneMoment(t *testing.T) {
 			for n := 0; ctx.Err() == nil; n++ {
 				_ = db.Write(ctx, func(tx *store.Tx) error { // it ends with ctx
 					assert.NoError(t, tx.Exec(ctx, `INSERT INTO recipients VALUES ($1)`, fmt.Sprint(n)))
-					return tx.Set(ctx, fmt.Sprint(n), "")
+					return tx.Set(ctx, fmt.Sprint(n), "set")
 				})
 			}
 		})

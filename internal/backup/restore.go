@@ -125,14 +125,14 @@ func moveUp(from, to string) error {
 // what a backup leaves out, and then secure, with the time at which the backup was made.
 // For any other records it does nothing.
 func Settle(ctx context.Context, db *store.DB, rebuild func(context.Context) error, secure func(*store.Tx, store.Time) error) error {
-	if loaded, err := store.Setting(ctx, db, loadedSetting); loaded == "" {
+	if loaded, err := db.Setting(ctx, loadedSetting); loaded == "" {
 		return err
 	}
 	if err := rebuild(ctx); err != nil {
 		return fmt.Errorf("finish the restore: %w", err)
 	}
 	return db.Write(ctx, func(tx *store.Tx) error {
-		loaded, err := store.Setting(ctx, tx, loadedSetting)
+		loaded, err := tx.Setting(ctx, loadedSetting)
 		if loaded == "" { // another node was first
 			return err
 		}

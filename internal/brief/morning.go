@@ -42,7 +42,7 @@ func (w *Writer) Sweep(ctx context.Context) error {
 		return nil
 	}
 	return db.Write(ctx, func(tx *store.Tx) error {
-		stored, err := store.Setting(ctx, tx, afterSetting)
+		stored, err := tx.Setting(ctx, afterSetting)
 		if err != nil {
 			return err
 		}

@@ -146,7 +146,7 @@ func (r Reservation) book(ctx context.Context, tx *store.Tx, calls int, usage ll
 	if err != nil || cost == 0 {
 		return err
 	}
-	return tx.Exec(ctx, `INSERT INTO spent (day, agent, cost) VALUES ($1, $2, $3)
+	return tx.Queue(ctx, `INSERT INTO spent (day, agent, cost) VALUES ($1, $2, $3)
 		ON CONFLICT (day, agent) DO UPDATE SET cost = spent.cost + $3`, r.day, r.Agent, cost)
 }
 

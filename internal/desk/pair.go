@@ -38,7 +38,7 @@ type invitation struct {
 }
 
 func readInvitation(ctx context.Context, q store.Querier, now store.Time) (i invitation, open bool, err error) {
-	stored, err := store.Setting(ctx, q, pairingSetting)
+	stored, err := q.Setting(ctx, pairingSetting)
 	if err == nil && stored != "" {
 		err = json.Unmarshal([]byte(stored), &i)
 	}
@@ -68,7 +68,7 @@ func (d *Desk) PairTelegram(ctx context.Context) (Pairing, error) {
 	}
 	return write(ctx, d, func(tx *store.Tx) (Pairing, error) {
 		pairing := Pairing{Code: rand.Text()[:codeLength], ExpiresAt: tx.Now().Plus(codeLife)}
-		bot, err := store.Setting(ctx, tx, botSetting)
+		bot, err := tx.Setting(ctx, botSetting)
 		if err != nil {
 			return pairing, err
 		}
@@ -90,7 +90,7 @@ func (d *Desk) TelegramOwner(ctx context.Context) (id int64, pairing bool, err e
 	if telegram := d.Config().Telegram; telegram != nil && telegram.Owner != 0 {
 		return telegram.Owner, false, nil
 	}
-	stored, err := store.Setting(ctx, d.parts.DB, ownerSetting)
+	stored, err := d.parts.DB.Setting(ctx, ownerSetting)
 	if err == nil && stored != "" {
 		id, err = strconv.ParseInt(stored, 10, 64)
 	}

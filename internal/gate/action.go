@@ -162,23 +162,30 @@ const (
 )
 
 func (a *Action) save(ctx context.Context, tx *store.Tx) error {
-	statement, id := updateAction, any(nil)
-	if a.ID == 0 {
-		statement, id = insertAction, &a.ID
+	isNew := a.ID == 0
+	if err := a.saveLater(ctx, tx); err != nil || !isNew {
+		return err
 	}
+	return tx.Await(ctx)
+}
+
+// saveLater leaves a new action's id to come by [store.Tx.Later]. Until it has, the
+// action must not be copied or saved again.
+func (a *Action) saveLater(ctx context.Context, tx *store.Tx) error {
 	if a.Stage == closed && a.Outcome != Unknown && a.Outcome != Failed {
 		a.Schema = "" // nobody can edit it any more
 	}
-	if err := tx.Save(ctx, id, statement, a); err != nil {
-		return err
-	}
-	event := store.Event{Kind: store.ActionEvent, ID: a.ID, Goal: a.Goal, Agent: a.Agent, Text: a.Label()}
-	event.Status = a.State()
+	event := store.Event{Kind: store.ActionEvent, Goal: a.Goal, Agent: a.Agent, Status: a.State(), Text: a.Label()}
 	if a.Waited {
 		event.Kind = store.ApprovalEvent
 	}
+	if a.ID == 0 {
+		tx.PublishNew(&a.ID, event)
+		return tx.SaveLater(ctx, &a.ID, insertAction, a)
+	}
+	event.ID = a.ID
 	tx.Publish(event)
-	return nil
+	return tx.SaveLater(ctx, nil, updateAction, a)
 }
 
 // answer gives the run its answer, unless it has had one.

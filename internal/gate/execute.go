@@ -38,12 +38,12 @@ func (g *Gate) localTool(ctx context.Context, a *Action) (*tool.Tool, error) {
 // start commits a local tool's call with the transaction, and claims any other.
 func (g *Gate) start(ctx context.Context, tx *store.Tx, a *Action, job int64, local *tool.Tool) error {
 	a.Stage, a.Job = claimed, job
-	if err := a.save(ctx, tx); err != nil {
-		return err
-	}
 	if local == nil {
 		a.claimedAt = time.Now()
-		return nil
+		return a.saveLater(ctx, tx)
+	}
+	if err := a.save(ctx, tx); err != nil {
+		return err
 	}
 	var result tool.Result
 	errFailed := errors.New("the call failed")
@@ -85,13 +85,13 @@ func (g *Gate) Carry(ctx context.Context, job, id int64) error {
 	// The server starts before the claim, so that a crash meanwhile leaves nothing unknown.
 	_, _ = g.tools.Tool(ctx, a.Agent, a.Tool) // the call reports a failure
 	err = g.db.Write(ctx, func(tx *store.Tx) (err error) {
+		if err := tx.MustOwnJob(ctx); err != nil {
+			return err
+		}
 		if a, err = Get(ctx, tx, id); err != nil || a.Stage != ready {
 			return err
 		}
 		if paused, err := Paused(ctx, tx); paused {
-			return err
-		}
-		if err := tx.OwnsJob(ctx); err != nil {
 			return err
 		}
 		return g.claim(ctx, tx, &a, job)
@@ -148,22 +148,37 @@ func (g *Gate) Execute(ctx context.Context, a *Action) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	for range recordTries {
-		var recorded Action
-		err = g.db.Write(ctx, func(tx *store.Tx) (err error) {
-			if recorded, err = Get(ctx, tx, a.ID); err != nil {
-				return err
-			}
-			// If we were given up for dead, the truth still replaces "unknown".
-			if recorded.Job != a.Job || recorded.Stage != claimed && (recorded.Outcome != Unknown || outcome == Unknown) {
-				return nil
-			}
-			return g.finish(ctx, tx, &recorded, result, outcome)
-		})
-		if err == nil {
-			*a = recorded
+		if err = g.record(ctx, a, result, outcome); err == nil {
 			break
 		}
 		time.Sleep(recordPause)
+	}
+	return err
+}
+
+var errReclaimed = errors.New("the claim was taken back")
+
+// record commits a call's outcome, and brings the action up to date.
+func (g *Gate) record(ctx context.Context, a *Action, result tool.Result, outcome Outcome) error {
+	recorded := *a
+	recorded.claimedAt = time.Time{}
+	err := g.db.Write(ctx, func(tx *store.Tx) error {
+		err := tx.Require(ctx, errReclaimed, `SELECT stage = 'claimed' AND job_id = $2 FROM actions WHERE id = $1`, a.ID, a.Job)
+		if err != nil {
+			return err
+		}
+		return g.finish(ctx, tx, &recorded, result, outcome)
+	})
+	if errors.Is(err, errReclaimed) { // we were given up for dead, but the truth still replaces "unknown"
+		err = g.db.Write(ctx, func(tx *store.Tx) (err error) {
+			if recorded, err = Get(ctx, tx, a.ID); err != nil || recorded.Job != a.Job || recorded.Outcome != Unknown || outcome == Unknown {
+				return err
+			}
+			return g.finish(ctx, tx, &recorded, result, outcome)
+		})
+	}
+	if err == nil {
+		*a = recorded
 	}
 	return err
 }

@@ -49,7 +49,7 @@ const pauseSetting = "paused"
 // Paused reports whether the owner has stopped the office. While it is paused no
 // action starts, and no model call.
 func Paused(ctx context.Context, q store.Querier) (bool, error) {
-	value, err := store.Setting(ctx, q, pauseSetting)
+	value, err := q.Setting(ctx, pauseSetting)
 	return value != "" || err != nil, err
 }
 

@@ -125,21 +125,20 @@ func (e Evidence) explain(origins []Origin) {
 }
 
 // trace finds the origin of everything in a payload that could send something astray.
-func trace(ctx context.Context, q store.Querier, payload store.JSON, evidence []Evidence) ([]Origin, error) {
+func trace(ctx context.Context, tx *store.Tx, payload store.JSON, evidence []Evidence) ([]Origin, error) {
 	origins := mentions(payload)
 	for _, e := range evidence {
 		e.explain(origins)
 	}
-	for i := range origins {
-		o := &origins[i]
+	for i, o := range origins {
 		if o.Recipient {
-			err := q.Get(ctx, &o.FirstTime, `SELECT NOT EXISTS (SELECT 1 FROM recipients WHERE address = $1)`, strings.ToLower(o.Value))
+			err := tx.Later(ctx, &origins[i].FirstTime, `SELECT NOT EXISTS (SELECT 1 FROM recipients WHERE address = $1)`, strings.ToLower(o.Value))
 			if err != nil {
 				return nil, err
 			}
 		}
 	}
-	return origins, nil
+	return origins, tx.Await(ctx)
 }
 
 // retrace returns the origins of the owner's edit: what is new in it came from them.
@@ -161,7 +160,7 @@ func (a *Action) rememberRecipients(ctx context.Context, tx *store.Tx) error {
 		if !o.Recipient || len(o.Value) > maxAddress { // Postgres cannot index just any length
 			continue
 		}
-		if err := tx.Exec(ctx, `INSERT INTO recipients (address) VALUES ($1) ON CONFLICT DO NOTHING`, strings.ToLower(o.Value)); err != nil {
+		if err := tx.Queue(ctx, `INSERT INTO recipients (address) VALUES ($1) ON CONFLICT DO NOTHING`, strings.ToLower(o.Value)); err != nil {
 			return err
 		}
 	}

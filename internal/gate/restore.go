@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"errors"
 
 	"office/internal/config"
 	"office/internal/store"
@@ -21,14 +20,6 @@ var askAgain = Ruling{config.Ask, "restore", "The office was restored from a bac
 // Doubt records that a goal may have been worked on since a backup made at since.
 func Doubt(ctx context.Context, tx *store.Tx, goal int64, since store.Time) error {
 	return tx.Exec(ctx, `INSERT INTO doubts (goal_id, since) VALUES ($1, $2) ON CONFLICT DO NOTHING`, goal, since)
-}
-
-func doubtOf(ctx context.Context, q store.Querier, goal int64) (since store.Time, err error) {
-	err = q.Get(ctx, &since, `SELECT since FROM doubts WHERE goal_id = $1`, goal)
-	if errors.Is(err, store.ErrNotFound) {
-		return since, nil
-	}
-	return since, err
 }
 
 // Restored pauses an office whose records come from a backup made at since, and puts

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,13 +80,8 @@ func (s submission) decide(ctx context.Context, a *Action, position int) error {
 	if err != nil {
 		return err
 	}
-	if a.Class != config.Read && local == nil {
-		if repeated, err := s.joinTwin(ctx, a); repeated || err != nil {
-			return err
-		}
-	}
-	if a.Outward() {
-		if a.Doubt, err = doubtOf(ctx, s.tx, a.Goal); err != nil {
+	if a.Class != config.Read {
+		if repeated, err := s.recall(ctx, a, local); repeated || err != nil {
 			return err
 		}
 	}
@@ -152,14 +146,17 @@ func (s submission) rule(ctx context.Context, a *Action) (Ruling, error) {
 	return ruling, err
 }
 
-// joinTwin makes a call that the run has made before one action with that one.
-func (s submission) joinTwin(ctx context.Context, a *Action) (repeated bool, err error) {
-	err = s.tx.Get(ctx, &a.SameAs, `SELECT id FROM actions
-		WHERE run_id = $1 AND fingerprint = $2 AND status NOT IN ('refused', 'repeated') AND reason <> $3 LIMIT 1`, a.Run, a.Fingerprint, withdrawn)
-	if errors.Is(err, store.ErrNotFound) {
-		return false, nil
+// recall looks for a call in the past. It may have been made before a restore, which is
+// a doubt, or earlier in this run, which makes the two one action.
+func (s submission) recall(ctx context.Context, a *Action, local *tool.Tool) (repeated bool, err error) {
+	if a.Outward() {
+		err = s.tx.Later(ctx, &a.Doubt, `SELECT COALESCE((SELECT since FROM doubts WHERE goal_id = $1), 0)`, a.Goal)
 	}
-	if err != nil {
+	if err == nil && local == nil {
+		err = s.tx.Later(ctx, &a.SameAs, `SELECT COALESCE((SELECT id FROM actions
+			WHERE run_id = $1 AND fingerprint = $2 AND status NOT IN ('refused', 'repeated') AND reason <> $3 LIMIT 1), 0)`, a.Run, a.Fingerprint, withdrawn)
+	}
+	if err = cmp.Or(err, s.tx.Await(ctx)); err != nil || a.SameAs == 0 {
 		return false, err
 	}
 	a.Status, a.Stage, a.Why = Repeated, awaiting, fmt.Sprintf("The same call as action %d.", a.SameAs)

@@ -58,7 +58,7 @@ func ProposeVoice(ctx context.Context, db *store.DB, cfg *config.Config) error {
 }
 
 func voiceDue(ctx context.Context, q store.Querier, now store.Time) (last studied, due bool, err error) {
-	setting, err := store.Setting(ctx, q, voiceSetting)
+	setting, err := q.Setting(ctx, voiceSetting)
 	if err == nil && setting != "" {
 		err = json.Unmarshal([]byte(setting), &last)
 	}

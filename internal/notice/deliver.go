@@ -74,7 +74,7 @@ func Flush(ctx context.Context, db *store.DB, name string, channel Channel) erro
 // Undelivered returns the oldest notices that a channel has not had, or
 // [store.ErrNotFound] for a channel that was never used.
 func Undelivered(ctx context.Context, q store.Querier, name string) ([]Notice, error) {
-	place, err := store.Setting(ctx, q, placeOf(name))
+	place, err := q.Setting(ctx, placeOf(name))
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@
 package notice
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -71,25 +72,28 @@ type Notice struct {
 // Key names a notice for good. Its id alone can come again after a restore.
 func (n Notice) Key() string { return fmt.Sprint(n.ID, n.CreatedAt.UnixMilli()) }
 
-// Post adds a notice to the outbox, and returns its id.
+// Tell adds a notice to the outbox.
+func Tell(ctx context.Context, tx *store.Tx, n Notice) error { return n.add(ctx, tx) }
+
+// Post is [Tell] for a caller that needs the notice's id.
 func Post(ctx context.Context, tx *store.Tx, n Notice) (int64, error) {
-	err := tx.Get(ctx, &n.ID, `INSERT INTO notices (kind, subject_id, agent, text, created_at)
-		VALUES ($1, $2, $3, $4, $5) RETURNING id`, n.Kind, n.Subject, n.Agent, n.Text, tx.Now())
-	tx.Publish(store.Event{Kind: store.NoticeEvent, ID: n.ID, Agent: n.Agent, Status: string(n.Kind), Text: n.Text})
+	err := cmp.Or(n.add(ctx, tx), tx.Await(ctx))
 	return n.ID, err
 }
 
-// Tell is [Post] for a caller that has no use for the id.
-func Tell(ctx context.Context, tx *store.Tx, n Notice) error {
-	_, err := Post(ctx, tx, n)
-	return err
+func (n *Notice) add(ctx context.Context, tx *store.Tx) error {
+	tx.PublishNew(&n.ID, store.Event{Kind: store.NoticeEvent, Agent: n.Agent, Status: string(n.Kind), Text: n.Text})
+	return tx.Later(ctx, &n.ID, `INSERT INTO notices (kind, subject_id, agent, text, created_at)
+		VALUES ($1, $2, $3, $4, $5) RETURNING id`, n.Kind, n.Subject, n.Agent, n.Text, tx.Now())
 }
+
+const toldSetting = "told:"
 
 // TellOnce posts a notice unless the last one on this topic had the same occasion,
 // such as the same day.
 func TellOnce(ctx context.Context, tx *store.Tx, topic, occasion string, n Notice) error {
-	name := "told:" + topic
-	if last, err := store.Setting(ctx, tx, name); err != nil || last == occasion {
+	name := toldSetting + topic
+	if last, err := tx.Setting(ctx, name); err != nil || last == occasion {
 		return err
 	}
 	if err := tx.Set(ctx, name, occasion); err != nil {
@@ -105,7 +109,10 @@ func AlertOnce(ctx context.Context, db *store.DB, topic, occasion, news string) 
 
 // TellOver posts a notice if [TellOnce] has told of this topic, which it then forgets.
 func TellOver(ctx context.Context, tx *store.Tx, topic string, n Notice) error {
-	if told, err := tx.Changes(ctx, `DELETE FROM settings WHERE name = $1`, "told:"+topic); !told {
+	if occasion, err := tx.Setting(ctx, toldSetting+topic); occasion == "" {
+		return err
+	}
+	if err := tx.Set(ctx, toldSetting+topic, ""); err != nil {
 		return err
 	}
 	return Tell(ctx, tx, n)

@@ -140,7 +140,10 @@ func (w *worker) unbacked(ctx context.Context, q store.Querier, result string) (
 	for name := range w.Config().Agents {
 		team = append(team, name)
 	}
-	claims := claimsIn(result, team)
+	own := slices.Collect(w.Actions)
+	claims := slices.DeleteFunc(claimsIn(result, team), func(c claim) bool {
+		return slices.ContainsFunc(own, func(a *gate.Action) bool { return a.Outward() && a.Outcome == gate.Done && c.bearsOut(*a) })
+	})
 	if len(claims) == 0 {
 		return nil, nil
 	}

@@ -92,14 +92,12 @@ func (e *Engine) cancelUnfinished(ctx context.Context, tx *store.Tx, cards []boa
 }
 
 func (e *Engine) halt(ctx context.Context, tx *store.Tx, run *Run) error {
-	if err := run.seize(ctx, tx, 0); err != nil {
-		return err
-	}
+	run.seize(0)
 	run.become(tx, Cancelled, "", "")
 	if w, ok := e.working.Load(run.ID); ok {
 		tx.OnCommit(w.(*worker).abandon)
 	}
-	if err := run.save(ctx, tx); err != nil {
+	if err := run.overwrite(ctx, tx); err != nil {
 		return err
 	}
 	if err := board.Mark(ctx, tx, run.Card, run.Outside); err != nil {

@@ -52,13 +52,17 @@ func (e *Engine) Stop() { e.stop() }
 const maxFailures = 5
 
 func (e *Engine) advance(ctx context.Context, job store.Job, args store.Advance) error {
+	w := &worker{Engine: e, Parts: e.parts}
+	defer w.letGo()
 	if args.Action != 0 {
-		if err := e.parts.Gate.Carry(ctx, job.ID, args.Action); err != nil {
+		err := e.parts.Gate.Carry(ctx, job.ID, args.Action)
+		if err == nil {
+			w.Transcript, err = Read(ctx, w.DB, args.Run) // so that other writes need not wait for that
+		}
+		if err != nil {
 			return err
 		}
 	}
-	w := &worker{Engine: e, Parts: e.parts}
-	defer w.letGo()
 	if err := e.parts.DB.Write(ctx, func(tx *store.Tx) error { return w.take(ctx, tx, job, args.Run) }); err != nil {
 		return err
 	}
@@ -90,7 +94,7 @@ func (w *worker) breakOff(ctx context.Context, tx *store.Tx, job store.Job, caus
 // Dropping a wake for a run that is held is safe: its holder looks at the same rows
 // before it parks, in a later write.
 func (w *worker) take(ctx context.Context, tx *store.Tx, job store.Job, id int64) error {
-	if err := tx.OwnsJob(ctx); err != nil {
+	if err := tx.MustOwnJob(ctx); err != nil {
 		return err
 	}
 	if job.Again { // in this write, as the earlier attempt can claim until it loses the run
@@ -100,23 +104,24 @@ func (w *worker) take(ctx context.Context, tx *store.Tx, job store.Job, id int64
 	}
 	run, err := w.find(ctx, tx, job, id)
 	if err != nil || run.ID == 0 || run.Status.Ended() || run.Job != 0 && run.Job != job.ID {
+		w.Transcript = Transcript{}
 		return err
 	}
-	if w.Transcript = (Transcript{Run: run}); run.Lease > 0 {
+	// A transcript grows only while a job holds the run, under a lease of its own.
+	current := w.Run.Lease == run.Lease && w.Run.Job == 0
+	if w.Run = run; !current {
 		if w.Transcript, err = load(ctx, tx, run); err != nil {
 			return err
 		}
 	}
-	if err := w.Run.seize(ctx, tx, job.ID); err != nil {
-		return err
-	}
+	w.Run.seize(job.ID)
 	if err := w.collect(ctx, tx); err != nil {
 		return err
 	}
 	if w.holdsRun() {
 		w.joinLine(tx)
 	}
-	return w.Run.save(ctx, tx)
+	return w.Run.overwrite(ctx, tx)
 }
 
 func (w *worker) find(ctx context.Context, tx *store.Tx, job store.Job, id int64) (run Run, err error) {

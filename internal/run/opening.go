@@ -24,7 +24,7 @@ const houseRules = `You are %s, in the back office of %s. Act through your tools
 // The owner's conversation with an agent is its latest exchanges of the last day.
 const (
 	conversationAge       = 24 * time.Hour
-	conversationExchanges = 8
+	conversationExchanges = "8" // in the query, which Postgres would otherwise plan each time
 	conversationBytes     = 12_000
 )
 
@@ -130,7 +130,7 @@ func (o *opener) conversation(ctx context.Context) error {
 		return nil
 	}
 	earlier, err := store.All[Run](ctx, o.DB, `SELECT id, input, output, status, business, outside, fresh, created_at FROM runs
-		WHERE started_by = $1 AND agent = $2 AND id < $3 ORDER BY id DESC LIMIT $4`, config.Owner, o.Run.Agent, o.Run.ID, conversationExchanges)
+		WHERE started_by = $1 AND agent = $2 AND id < $3 ORDER BY id DESC LIMIT `+conversationExchanges, config.Owner, o.Run.Agent, o.Run.ID)
 	room := min((o.room-len(o.Run.Input))/4, conversationBytes)
 	var recent []Run
 	for _, run := range earlier {

@@ -93,10 +93,14 @@ func (w *worker) submit(ctx context.Context, tx *store.Tx, calls []llm.Call) (er
 	step.Actions, err = w.Gate.Submit(ctx, tx, gate.Turn{
 		Caller: w.Run.caller(), Step: step.Number, Job: w.Run.Job, Calls: calls, Offered: w.Tools, Given: w.given,
 	})
-	if err != nil || slices.ContainsFunc(step.Actions, func(a gate.Action) bool { return a.Claimed() }) {
+	switch {
+	case err != nil || slices.ContainsFunc(step.Actions, func(a gate.Action) bool { return a.Claimed() }):
 		return err
+	case slices.ContainsFunc(step.Actions, func(a gate.Action) bool { return !a.Answered && !a.Open() }):
+		return w.collect(ctx, tx) // what it awaits may be there already
 	}
-	return w.collect(ctx, tx)
+	w.parkIfWaiting(tx)
+	return nil
 }
 
 // given returns the run's opening and its goal's, as evidence of where a value came from.

@@ -25,7 +25,7 @@ type restore struct {
 }
 
 func lastRestore(ctx context.Context, q store.Querier) (r restore, err error) {
-	stored, err := store.Setting(ctx, q, restoreSetting)
+	stored, err := q.Setting(ctx, restoreSetting)
 	if stored != "" {
 		err = json.Unmarshal([]byte(stored), &r)
 	}

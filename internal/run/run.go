@@ -132,20 +132,28 @@ func (r *Run) insert(ctx context.Context, tx *store.Tx, cfg *config.Config) erro
 	return err
 }
 
-// seize takes the run from whoever holds it, for a job or for nobody.
-func (r *Run) seize(ctx context.Context, tx *store.Tx, job int64) error {
+// seize takes the run from whoever holds it, for a job or for nobody. It is in memory
+// until [Run.overwrite].
+func (r *Run) seize(job int64) {
 	r.Job = job
-	r.Lease++ // the run was read in this write
-	return tx.Queue(ctx, `UPDATE runs SET lease = $2 WHERE id = $1`, r.ID, r.Lease)
+	r.Lease++
 }
+
+const updateRun = `UPDATE runs SET status = :status, waiting_for = :waiting_for, detail = :detail, wake_at = :wake_at,
+		needs = :needs, retries = :retries, retried_from = :retried_from, job_id = :job_id, lease = :lease, outside = :outside,
+		tokens = :tokens, output = :output, flags = :flags, error = :error, updated_at = :updated_at
+	WHERE id = :id`
 
 // save returns [store.ErrNotFound] if the run has changed hands.
 func (r *Run) save(ctx context.Context, tx *store.Tx) error {
 	r.UpdatedAt = tx.Now()
-	return tx.Save(ctx, &r.ID, `UPDATE runs SET status = :status, waiting_for = :waiting_for, detail = :detail, wake_at = :wake_at,
-			needs = :needs, retries = :retries, retried_from = :retried_from, job_id = :job_id, outside = :outside, tokens = :tokens,
-			output = :output, flags = :flags, error = :error, updated_at = :updated_at
-		WHERE id = :id AND lease = :lease RETURNING id`, r)
+	return tx.Save(ctx, &r.ID, updateRun+` AND lease = :lease RETURNING id`, r)
+}
+
+// overwrite saves a run that was read in this write.
+func (r *Run) overwrite(ctx context.Context, tx *store.Tx) error {
+	r.UpdatedAt = tx.Now()
+	return tx.SaveLater(ctx, nil, updateRun, r)
 }
 
 // become changes the status, in memory, and announces the change.
@@ -169,7 +177,7 @@ func (r *Run) charge(ctx context.Context, tx *store.Tx, amount budget.Money) err
 	if amount == 0 {
 		return nil
 	}
-	return tx.Exec(ctx, `UPDATE runs SET cost = cost + $2 WHERE id = $1`, r.ID, amount)
+	return tx.Queue(ctx, `UPDATE runs SET cost = cost + $2 WHERE id = $1`, r.ID, amount)
 }
 
 func (r *Run) publish(tx *store.Tx) {

@@ -111,7 +111,7 @@ func (t *Transcript) append(ctx context.Context, tx *store.Tx, step Step) error 
 	}
 	t.Steps = append(t.Steps, step)
 	t.Run.Tokens += step.Total()
-	return tx.Save(ctx, nil, `INSERT INTO steps (run_id, step, model, started_at, ended_at,
+	return tx.SaveLater(ctx, nil, `INSERT INTO steps (run_id, step, model, started_at, ended_at,
 			input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, correction, text, raw)
 		VALUES (:run_id, :step, :model, :started_at, :ended_at,
 			:input_tokens, :output_tokens, :cache_read_tokens, :cache_write_tokens, :cost, :correction, :text, :raw)

@@ -101,7 +101,7 @@ func (w *worker) joinLine(tx *store.Tx) {
 func (w *worker) admit(ctx context.Context, model config.Model, size int) (r budget.Reservation, err error) {
 	call := budget.Call{Goal: w.Run.Goal, Agent: w.Run.Agent, Business: w.Run.Business, Model: model}
 	if w.Run.Status == Running && budget.WorstCase(model, size) == 0 {
-		if paused, err := gate.Paused(ctx, w.DB); err != nil || !paused {
+		if paused, err := gate.Paused(ctx, w.DB.Recent()); err != nil || !paused {
 			return w.Ledger.Unreserved(call), err
 		}
 	}

@@ -115,12 +115,16 @@ func (w *worker) act(ctx context.Context) error {
 
 // collect takes the answers that have come, and parks the run if one has not.
 func (w *worker) collect(ctx context.Context, tx *store.Tx) error {
-	actions := w.lastActions()
-	if err := w.Gate.Collect(ctx, tx, actions); err != nil {
+	if err := w.Gate.Collect(ctx, tx, w.lastActions()); err != nil {
 		return err
 	}
+	w.parkIfWaiting(tx)
+	return nil
+}
+
+func (w *worker) parkIfWaiting(tx *store.Tx) {
 	w.takeMark()
-	waiting := slices.DeleteFunc(slices.Clone(actions), func(a gate.Action) bool { return a.Answered })
+	waiting := slices.DeleteFunc(slices.Clone(w.lastActions()), func(a gate.Action) bool { return a.Answered })
 	switch {
 	case len(waiting) == 0:
 	case slices.ContainsFunc(waiting, func(a gate.Action) bool { return a.Open() }):
@@ -132,7 +136,6 @@ func (w *worker) collect(ctx context.Context, tx *store.Tx) error {
 	default:
 		w.Run.become(tx, Waiting, ForAction, fmt.Sprintf("It waits for %s.", waiting[0].Label()))
 	}
-	return nil
 }
 
 // takeMark marks the run with any outside text in the answers that it is about to read.

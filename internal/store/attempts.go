@@ -38,18 +38,15 @@ func (db *DB) workAs(ctx context.Context, job *rivertype.JobRow, work func(conte
 	return work(context.WithValue(ctx, attemptKey{}, job))
 }
 
-// OwnsJob returns an error if ctx is that of a job which has since been taken over, as
-// when this node was frozen. Call it before taking hold of anything in the job's name.
-func (tx *Tx) OwnsJob(ctx context.Context) error {
+// MustOwnJob fails the write if ctx is that of a job which has since been taken over, as
+// when this node was frozen. Call it in any write that takes hold of something in the job's name.
+func (tx *Tx) MustOwnJob(ctx context.Context) error {
 	job, inJob := ctx.Value(attemptKey{}).(*rivertype.JobRow)
 	if !inJob || !tx.db.Postgres() {
 		return nil
 	}
-	err := tx.Get(ctx, new(int64), `SELECT id FROM river_job WHERE id = $1 AND attempted_at = $2 AND state = 'running'`, job.ID, job.AttemptedAt)
-	if errors.Is(err, ErrNotFound) {
-		return errSuperseded
-	}
-	return err
+	return tx.Require(ctx, errSuperseded,
+		`SELECT EXISTS (SELECT 1 FROM river_job WHERE id = $1 AND attempted_at = $2 AND state = 'running')`, job.ID, job.AttemptedAt)
 }
 
 // requeue passes over rows that are locked, as every other write would wait too.

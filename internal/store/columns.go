@@ -66,9 +66,6 @@ func (j *JSON) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// Value implements [driver.Valuer].
-func (j JSON) Value() (driver.Value, error) { return Text(string(j)), nil }
-
 // Slice is a list stored in one text column, as JSON. An empty one is stored as "".
 type Slice[T any] []T
 

@@ -44,7 +44,25 @@ type bus struct {
 }
 
 // Publish sends an event if the write commits.
-func (tx *Tx) Publish(event Event) { tx.events = append(tx.events, event) }
+func (tx *Tx) Publish(event Event) { tx.PublishNew(&event.ID, event) }
+
+// PublishNew is [Tx.Publish] for an event about a row whose id comes by [Tx.Later].
+func (tx *Tx) PublishNew(id *int64, event Event) { tx.events = append(tx.events, newEvent{event, id}) }
+
+type newEvent struct {
+	Event
+	id *int64
+}
+
+// finalEvents returns the transaction's events, once their ids have come.
+func (tx *Tx) finalEvents() []Event {
+	events := make([]Event, len(tx.events))
+	for i, event := range tx.events {
+		event.ID = *event.id
+		events[i] = event.Event
+	}
+	return events
+}
 
 // Publish sends events to this node's subscribers now.
 func (db *DB) Publish(events ...Event) {

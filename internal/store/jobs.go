@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -22,7 +23,8 @@ const (
 	// stopGrace is how long a stopping office lets calls in flight finish.
 	stopGrace = 25 * time.Second
 
-	forever = 100 * 365 * 24 * time.Hour
+	maxAttempts = 10_000
+	forever     = 100 * 365 * 24 * time.Hour
 )
 
 // Advance is the job that moves work on. It is how a package below the run loop
@@ -52,14 +54,12 @@ func newJobs(db *DB) (*jobs, error) {
 		Logger:                      quiet(db.Log()),
 		Workers:                     j.workers,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxJobs}},
-		SkipUnknownJobCheck:         true,
 		FetchCooldown:               river.FetchCooldownMin,
 		JobTimeout:                  -1,
 		RescueStuckJobsAfter:        forever, // a live node's job is never stuck; see requeue
 		CompletedJobRetentionPeriod: time.Minute,
 		ReindexerSchedule:           river.NeverSchedule(),
 		SoftStopTimeout:             stopGrace,
-		MaxAttempts:                 10_000,
 		RetryPolicy:                 retrySoon{},
 	})
 	return j, err
@@ -72,14 +72,15 @@ func (retrySoon) NextRetry(job *rivertype.JobRow) time.Time {
 	return time.Now().Add(min(time.Duration(len(job.Errors))*time.Second, time.Minute))
 }
 
-// Enqueue adds a job, which exists only if the write commits.
+// Enqueue adds a job, which exists only if the write commits. It is a plain row, as
+// River's own insert would wait for an answer that nobody reads.
 func (tx *Tx) Enqueue(ctx context.Context, args river.JobArgs) error {
-	ctx, err := tx.prepare(ctx, nil)
-	if err == nil {
-		_, err = tx.db.jobs.client.InsertTx(ctx, tx.sql, args, nil)
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return err
 	}
 	tx.OnCommit(tx.db.jobs.bell.ring)
-	return databaseError(err)
+	return tx.Queue(ctx, `INSERT INTO river_job (kind, args, max_attempts) VALUES ($1, $2, $3)`, args.Kind(), string(encoded), maxAttempts)
 }
 
 // Job is one attempt at a job.

@@ -43,22 +43,25 @@ func Load(ctx context.Context, options Options, dump Dump, finish func(*Tx) erro
 	if err := db.migrateTo(ctx, dump.Format); err != nil {
 		return err
 	}
-	begun, err := db.engine.bulk.BeginTxx(ctx, nil)
-	if err != nil {
-		return databaseError(err)
+	if err := db.fill(ctx, dump, finish); err != nil {
+		return err
 	}
-	defer begun.Rollback() //nolint:errcheck // does nothing after a commit
-	tx := &Tx{reader: reader{source: begun}, db: db, sql: begun.Tx}
+	return db.migrateTo(ctx, Format())
+}
+
+func (db *DB) fill(ctx context.Context, dump Dump, finish func(*Tx) error) error {
+	tx, err := db.begin(ctx, db.engine.bulk)
+	if err != nil {
+		return err
+	}
+	defer tx.end(ctx)
 	if err := tx.load(ctx, dump); err != nil {
 		return err
 	}
 	if err := finish(tx); err != nil {
 		return err
 	}
-	if err := tx.commit(ctx); err != nil {
-		return err
-	}
-	return db.migrateTo(ctx, Format())
+	return tx.commit(ctx)
 }
 
 // emptyTables returns the tables of records, or ErrConflict if one has a row.
@@ -74,11 +77,6 @@ func (db *DB) emptyTables(ctx context.Context, q Querier) ([]Table, error) {
 }
 
 func (tx *Tx) load(ctx context.Context, dump Dump) error {
-	if tx.db.Postgres() {
-		if err := tx.Exec(ctx, writeLock); err != nil {
-			return err
-		}
-	}
 	own, err := tx.db.emptyTables(ctx, tx)
 	if err != nil {
 		return err

@@ -13,20 +13,29 @@ import (
 
 // Save runs a statement whose :name parameters are row's fields, and scans what it
 // returns into dest, which for a statement that changed nothing is ErrNotFound.
-// With no dest it is [Tx.Queue]. The statement must be a constant.
+// The statement must be a constant.
 func (tx *Tx) Save(ctx context.Context, dest any, statement string, row any) error {
+	statement, args := tx.bind(statement, row)
+	return tx.Get(ctx, dest, statement, args...)
+}
+
+// SaveLater is [Tx.Save] by [Tx.Later], or with no dest by [Tx.Queue].
+func (tx *Tx) SaveLater(ctx context.Context, dest any, statement string, row any) error {
+	statement, args := tx.bind(statement, row)
+	return tx.Later(ctx, dest, statement, args...)
+}
+
+// bind panics if row lacks a field, which is a mistake in the program.
+func (tx *Tx) bind(statement string, row any) (string, []any) {
 	named, value := compileNamed(statement), reflect.Indirect(reflect.ValueOf(row))
 	args := make([]any, len(named.fields))
-	for i, field := range tx.db.engine.writer.Mapper.TraversalsByName(value.Type(), named.fields) {
+	for i, field := range tx.conn.Mapper.TraversalsByName(value.Type(), named.fields) {
 		if len(field) == 0 {
-			return fmt.Errorf("%T has no field for :%s", row, named.fields[i])
+			panic(fmt.Sprintf("%T has no field for :%s", row, named.fields[i]))
 		}
 		args[i] = reflectx.FieldByIndexesReadOnly(value, field).Interface()
 	}
-	if dest == nil {
-		return tx.Queue(ctx, named.sql, args...)
-	}
-	return tx.Get(ctx, dest, named.sql, args...)
+	return named.sql, args
 }
 
 type namedStatement struct {

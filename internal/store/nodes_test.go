@@ -95,7 +95,7 @@ func TestFrozenNodeLosesItsJobAndCannotEndIt(t *testing.T) {
 		return func(ctx context.Context, db *store.DB, job store.Job) error {
 			started <- job
 			<-goOn
-			owns <- db.Write(ctx, func(tx *store.Tx) error { return tx.OwnsJob(ctx) })
+			owns <- db.Write(ctx, func(tx *store.Tx) error { return tx.MustOwnJob(ctx) })
 			return nil
 		}
 	}
@@ -171,12 +171,12 @@ func TestWriteOnADeadConnectionEnds(t *testing.T) {
 	line := &cable{}
 	db := storetest.Open(t, line.connect(t, storetest.Postgres(t), "node"))
 	line.silent.Store(true)
-	line.lose("COMMIT")
+	line.lose("C\x00\x00\x00\x0bCOMMIT") // the server's word that it is done
 	err := db.Write(t.Context(), func(tx *store.Tx) error { return tx.Set(t.Context(), "first", "written") })
 	require.ErrorIs(t, err, store.ErrUnavailable)
 
 	storetest.Write(t, db, func(tx *store.Tx) error {
-		value, err := store.Setting(t.Context(), tx, "first")
+		value, err := tx.Setting(t.Context(), "first")
 		assert.Equal(t, "written", value, "only the answer was lost")
 		return err
 	})

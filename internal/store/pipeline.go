@@ -12,25 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// writeLock excludes every other writer, on any node, until the transaction ends.
-const writeLock = "SELECT pg_advisory_xact_lock(7425)"
-
-// sending is a context's word on how a statement may go to Postgres.
-type sending int
-
-const (
-	held   sending = iota + 1 // with the next one
-	joined                    // with those that are held, as its columns are of plain types
-)
-
-type sendingKey struct{}
-
-func (s sending) in(ctx context.Context) context.Context {
-	return context.WithValue(ctx, sendingKey{}, s)
-}
-
-// pipelinedConnector makes the connection that writes. Writes run one at a time, so the
-// round trips that they wait for bound the whole office's throughput.
+// pipelinedConnector makes the connection that writes to Postgres. Writes run one at a
+// time, so the round trips that they wait for bound the whole office's throughput.
 type pipelinedConnector struct{ driver.Connector }
 
 func (c pipelinedConnector) Connect(ctx context.Context) (driver.Conn, error) {
@@ -38,72 +21,88 @@ func (c pipelinedConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &pipelinedConn{Conn: conn.(*stdlib.Conn)}, nil
+	return &pipeline{Conn: conn.(*stdlib.Conn)}, nil
 }
 
-// pipelinedConn is also its own transaction.
-type pipelinedConn struct {
+// pipeline is a connection that holds statements back, and sends them with the next
+// one whose answer is needed.
+type pipeline struct {
 	*stdlib.Conn
-	held pgx.Batch
+	held  pgx.Batch
+	dests []any // for each held statement, where its one value goes, or nil
 
 	// lost is the failure of a held statement. Its write may have been told of success
 	// already, so nothing but a rollback of the whole transaction may follow.
 	lost error
 }
 
-func (c *pipelinedConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
-	if _, err := c.Conn.ExecContext(ctx, "begin; "+writeLock, nil); err != nil {
-		return nil, errors.Join(err, c.Rollback())
-	}
-	return c, nil
+func (p *pipeline) hold(dest any, statement string, args []any) error {
+	p.held.Queue(statement, args...)
+	p.dests = append(p.dests, dest)
+	return p.lost
 }
 
-func (c *pipelinedConn) Commit() error {
-	if c.Conn.Conn().PgConn().TxStatus() != 'T' { // COMMIT would quietly roll back
-		return errors.Join(errors.New("the transaction had failed"), c.lost, c.Rollback())
+// send sends what is held, and reads the results of the first n statements.
+func (p *pipeline) send(ctx context.Context, n int) (pgx.BatchResults, error) {
+	batch, dests := p.held, p.dests
+	if p.held, p.dests = (pgx.Batch{}), nil; p.lost != nil {
+		return nil, p.lost
 	}
-	if _, err := c.ExecContext(context.Background(), "commit", nil); err != nil {
-		return errors.Join(err, c.Rollback())
+	results := p.Conn.Conn().SendBatch(ctx, &batch)
+	for _, dest := range dests[:n] {
+		if dest == nil {
+			_, p.lost = results.Exec()
+		} else {
+			p.lost = results.QueryRow().Scan(dest)
+		}
+		if p.lost != nil {
+			_ = results.Close() // it repeats the error
+			return nil, p.lost
+		}
 	}
-	return nil
+	return results, nil
 }
 
-func (c *pipelinedConn) Rollback() error {
-	c.held, c.lost = pgx.Batch{}, nil
-	_, err := c.Conn.ExecContext(context.Background(), "rollback", nil)
-	return err
+// await sends what is held, if any of it has an answer.
+func (p *pipeline) await(ctx context.Context) error {
+	if cmp.Or(p.dests...) == nil {
+		return p.lost
+	}
+	results, err := p.send(ctx, p.held.Len())
+	if err != nil {
+		return err
+	}
+	return results.Close()
 }
 
-func (c *pipelinedConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	switch {
-	case c.lost != nil:
-		return nil, c.lost
-	case ctx.Value(sendingKey{}) == held:
-		c.hold(query, args)
-		return driver.RowsAffected(0), nil
-	case c.held.Len() == 0:
-		return c.Conn.ExecContext(ctx, query, args)
+// sendWith sends what is held and one more statement, whose result is the next to be read.
+func (p *pipeline) sendWith(ctx context.Context, statement string, args []driver.NamedValue) (pgx.BatchResults, error) {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		values[i] = arg.Value
 	}
-	results, err := c.send(ctx, query, args)
+	p.held.Queue(statement, values...)
+	return p.send(ctx, p.held.Len()-1)
+}
+
+func (p *pipeline) ExecContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Result, error) {
+	if statement == rollback {
+		p.held, p.dests, p.lost = pgx.Batch{}, nil, nil
+		return p.Conn.ExecContext(ctx, statement, nil)
+	}
+	results, err := p.sendWith(ctx, statement, args)
 	if err != nil {
 		return nil, err
 	}
 	tag, err := results.Exec()
+	if statement == commit && tag.String() == rollback { // how Postgres answers after an error
+		err = errors.New("the transaction had failed")
+	}
 	return driver.RowsAffected(tag.RowsAffected()), errors.Join(err, results.Close())
 }
 
-func (c *pipelinedConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	if c.held.Len() > 0 && ctx.Value(sendingKey{}) != joined {
-		batch := c.held
-		c.held, c.lost = pgx.Batch{}, c.Conn.Conn().SendBatch(ctx, &batch).Close()
-	}
-	switch {
-	case c.lost != nil:
-		return nil, c.lost
-	case c.held.Len() == 0:
-		return c.Conn.QueryContext(ctx, query, args)
-	}
-	results, err := c.send(ctx, query, args)
+func (p *pipeline) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	results, err := p.sendWith(ctx, query, args)
 	if err != nil {
 		return nil, err
 	}
@@ -114,37 +113,16 @@ func (c *pipelinedConn) QueryContext(ctx context.Context, query string, args []d
 	return &pipelinedRows{rows, results}, nil
 }
 
-func (c *pipelinedConn) hold(query string, args []driver.NamedValue) {
-	values := make([]any, len(args))
-	for i, arg := range args {
-		values[i] = arg.Value
-	}
-	c.held.Queue(query, values...)
-}
-
-// send sends the held statements and one more, whose result is the next to be read.
-func (c *pipelinedConn) send(ctx context.Context, query string, args []driver.NamedValue) (pgx.BatchResults, error) {
-	c.hold(query, args)
-	batch := c.held
-	c.held = pgx.Batch{}
-	results := c.Conn.Conn().SendBatch(ctx, &batch)
-	for range batch.Len() - 1 {
-		if _, c.lost = results.Exec(); c.lost != nil {
-			_ = results.Close() // it repeats the error
-			return nil, c.lost
-		}
-	}
-	return results, nil
-}
-
 type pipelinedRows struct {
 	rows    pgx.Rows
 	results pgx.BatchResults
 }
 
-func (r *pipelinedRows) Columns() (names []string) {
-	for _, field := range r.rows.FieldDescriptions() {
-		names = append(names, field.Name)
+func (r *pipelinedRows) Columns() []string {
+	fields := r.rows.FieldDescriptions()
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
 	}
 	return names
 }

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	postgresConnections = 8
+	postgresConnections = 6
+	jobConnections      = 3
 	connectTimeout      = 5 * time.Second
 
 	// answerTimeouts is how long a statement may go unanswered, in connect timeouts.
@@ -47,20 +48,25 @@ func openPostgres(options Options) (engine, error) {
 		}
 		return impatientConn{conn, patience}, nil
 	}
+	readers := postgresPool(config, postgresConnections)
+
+	// Writes and jobs find their rows by key, and planning that anew takes longer than doing it.
+	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
 	writer := poolOf(pipelinedConnector{stdlib.GetConnector(*config.Copy())}, 1)
 
-	// Of the readers' pool only River writes, to take and complete jobs. That need not
-	// wait for the disk: the next write of ours flushes it too, and a job may run twice.
-	// Nor must a slow disk stop a node's heart.
+	// Taking and completing a job need not wait for the disk: the next write of ours
+	// flushes it too, and a job may run twice. Nor must a slow disk stop a node's heart.
 	config.RuntimeParams["synchronous_commit"] = "off"
-	readers := postgresPool(config, postgresConnections)
+	jobs := postgresPool(config, jobConnections)
 	return engine{
 		postgres: true,
+		begin:    []string{"BEGIN", writeLock},
 		readers:  readers,
 		writer:   writer,
 		bulk:     bulk,
 		heart:    postgresPool(config, 1),
-		river:    riverdatabasesql.New(readers.DB),
+		jobs:     jobs,
+		river:    riverdatabasesql.New(jobs.DB),
 	}, nil
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strconv"
@@ -17,10 +18,12 @@ type Querier interface {
 	Get(ctx context.Context, dest any, query string, args ...any) error
 	// Select scans every row into a slice.
 	Select(ctx context.Context, dest any, query string, args ...any) error
+	// Setting returns the value that [Tx.Set] stored under name, or nothing.
+	Setting(ctx context.Context, name string) (string, error)
 }
 
 type reader struct {
-	source sqlx.ExtContext
+	source sqlx.QueryerContext
 	fault  func() error
 
 	// cancellable is false where heeding a context costs more than it saves: SQLite
@@ -71,7 +74,10 @@ func (r reader) Each(ctx context.Context, visit func(*sqlx.Rows) error, query st
 
 func (r reader) prepare(ctx context.Context, args []any) (context.Context, error) {
 	for i, arg := range args {
-		if text, ok := arg.(string); ok {
+		if plain, err := driver.DefaultParameterConverter.ConvertValue(arg); err == nil { // or else it is the driver's to convert
+			args[i] = plain
+		}
+		if text, ok := args[i].(string); ok {
 			args[i] = Text(text)
 		}
 	}

@@ -15,18 +15,21 @@ type relayedEvent struct {
 }
 
 // tellPeers passes a transaction's events to the other nodes, if there are any.
-func (db *DB) tellPeers(ctx context.Context, tx *Tx) error {
-	if seen := db.census.Load(); seen == nil || len(seen.members) == 1 {
+func (tx *Tx) tellPeers(ctx context.Context) error {
+	if tx.db.Nodes() == 1 {
 		return nil
 	}
+	if err := tx.Await(ctx); err != nil {
+		return err
+	}
 	const maxText = 1000 // a notification holds 8,000 bytes, and JSON can grow text sixfold
-	for _, event := range tx.events {
+	for _, event := range tx.finalEvents() {
 		event.Text = event.Text[:min(len(event.Text), maxText)]
-		payload, err := json.Marshal(relayedEvent{db.Node(), event})
+		payload, err := json.Marshal(relayedEvent{tx.db.Node(), event})
 		if err != nil {
 			return err
 		}
-		if err := tx.Exec(ctx, `SELECT pg_notify($1, $2)`, eventChannel, string(payload)); err != nil {
+		if err := tx.Queue(ctx, `SELECT pg_notify($1, $2)`, eventChannel, string(payload)); err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,7 @@ func openSQLite(options Options) (engine, error) {
 		return engine{}, errors.Join(err, writer.Close())
 	}
 	readers.SetConnMaxIdleTime(time.Minute)
-	return engine{readers: readers, writer: writer, bulk: writer, river: riversqlite.New(writer.DB)}, nil
+	return engine{begin: []string{"BEGIN IMMEDIATE"}, readers: readers, writer: writer, bulk: writer, river: riversqlite.New(writer.DB)}, nil
 }
 
 func sqlitePool(dsn string, size int) (*sqlx.DB, error) {

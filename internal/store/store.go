@@ -68,6 +68,7 @@ type DB struct {
 	engine  engine
 	jobs    *jobs
 	events  bus
+	recent  recentSetting
 	census  atomic.Pointer[census]
 
 	writes  chan *write
@@ -78,10 +79,12 @@ type DB struct {
 // engine is all that differs between SQLite and Postgres.
 type engine struct {
 	postgres bool
+	begin    []string // starts a write, and excludes every other
 	readers  *sqlx.DB
 	writer   *sqlx.DB
 	bulk     *sqlx.DB // for changes that may take any time: migrating and loading
 	heart    *sqlx.DB // for heartbeats, on Postgres
+	jobs     *sqlx.DB // for River, on Postgres
 	river    riverdriver.Driver[*sql.Tx]
 }
 
@@ -136,7 +139,7 @@ func (db *DB) Close() error {
 func (e engine) close() error {
 	err := errors.Join(e.readers.Close(), e.writer.Close())
 	if e.postgres {
-		err = errors.Join(err, e.bulk.Close(), e.heart.Close())
+		err = errors.Join(err, e.bulk.Close(), e.heart.Close(), e.jobs.Close())
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"office/internal/store"
 	"office/internal/store/storetest"
+	"office/internal/testenv"
 )
 
 func TestWritesRunAloneAndFailAlone(t *testing.T) {
@@ -23,7 +24,7 @@ func TestWritesRunAloneAndFailAlone(t *testing.T) {
 		for i := range 90 {
 			writers.Go(func() {
 				err := nodes[i%2].Write(ctx, func(tx *store.Tx) error {
-					text, err := store.Setting(ctx, tx, "count")
+					text, err := tx.Setting(ctx, "count")
 					assert.NoError(t, err)
 					count, _ := strconv.Atoi(text)
 					assert.NoError(t, tx.Set(ctx, "count", strconv.Itoa(count+1)))
@@ -37,7 +38,7 @@ func TestWritesRunAloneAndFailAlone(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		count, err := store.Setting(ctx, nodes[0], "count")
+		count, err := nodes[0].Setting(ctx, "count")
 		require.NoError(t, err)
 		assert.Equal(t, "60", count)
 	})
@@ -47,7 +48,7 @@ func TestAnyBytesCanBeStoredAsText(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		storetest.Write(t, db, func(tx *store.Tx) error { return tx.Set(t.Context(), "odd", "a\x00b\xffc") })
-		text, err := store.Setting(t.Context(), db, "odd")
+		text, err := db.Setting(t.Context(), "odd")
 		require.NoError(t, err)
 		assert.Equal(t, "a\uFFFDb\uFFFDc", text)
 	})
@@ -109,7 +110,7 @@ func TestQueuedStatementsKeepTheirOrderAndNeverFailUnseen(t *testing.T) {
 					case 1, 2, 3:
 						return errors.New("refused")
 					case 4, 5, 6:
-						value, err := store.Setting(ctx, tx, name)
+						value, err := tx.Setting(ctx, name)
 						assert.True(t, err != nil || value == "queued")
 						return err
 					}
@@ -119,11 +120,70 @@ func TestQueuedStatementsKeepTheirOrderAndNeverFailUnseen(t *testing.T) {
 		}
 		writers.Wait()
 		for i, failure := range errs {
-			value, err := store.Setting(ctx, db, strconv.Itoa(i))
+			value, err := db.Setting(ctx, strconv.Itoa(i))
 			require.NoError(t, err)
 			assert.Equal(t, failure == nil, value == "queued", "write %d: %v", i, failure)
 			assert.False(t, i%20 <= 3 && failure == nil)
 		}
 		storetest.Write(t, db, func(tx *store.Tx) error { return tx.Queue(ctx, insert, "afterwards") })
+	})
+}
+
+func TestValuesAskedForLaterComeInOrder(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		const count = `SELECT COUNT(*) FROM settings`
+		ctx, events := t.Context(), db.Subscribe(t.Context())
+		var before, after int64
+		storetest.Write(t, db, func(tx *store.Tx) error {
+			tx.PublishNew(&after, store.Event{Kind: store.CardEvent})
+			return errors.Join(
+				tx.Later(ctx, &before, count),
+				tx.Queue(ctx, `INSERT INTO settings (name, value) VALUES ('a', 'b')`),
+				tx.Later(ctx, &after, count),
+			)
+		})
+		assert.Equal(t, before+1, after)
+		assert.Equal(t, after, (<-events).ID)
+	})
+}
+
+func TestUnmetRequirementUndoesOnlyItsOwnWrite(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		ctx, unmet := t.Context(), errors.New("unmet")
+		var writers sync.WaitGroup
+		for i := range 40 {
+			writers.Go(func() {
+				name, met := strconv.Itoa(i), i%3 != 0
+				err := db.Write(ctx, func(tx *store.Tx) error {
+					assert.NoError(t, tx.Require(ctx, unmet, `SELECT $1 = 'true'`, strconv.FormatBool(met)))
+					return tx.Try(ctx, func() error { return tx.Set(ctx, name, "true") })
+				})
+				assert.Equal(t, !met, errors.Is(err, unmet), err)
+				value, err := db.Setting(ctx, name)
+				assert.NoError(t, err)
+				assert.Equal(t, met, value == "true")
+			})
+		}
+		writers.Wait()
+	})
+}
+
+func TestRecentSettingFollowsEveryNode(t *testing.T) {
+	t.Parallel()
+	storetest.EachEngine(t, func(t *testing.T, options store.Options) {
+		ctx, here, there := t.Context(), storetest.Open(t, options), storetest.Open(t, options)
+		recent := func() string {
+			value, err := here.Recent().Setting(ctx, "paused")
+			require.NoError(t, err)
+			return value
+		}
+		for _, value := range []string{"yes", "", "yes"} {
+			storetest.Write(t, here, func(tx *store.Tx) error { return tx.Set(ctx, "paused", value) })
+			assert.Equal(t, value, recent())
+		}
+		storetest.Write(t, there, func(tx *store.Tx) error { return tx.Set(ctx, "paused", "") })
+		testenv.Until(t, "the other node's change", func() bool { return recent() == "" })
 	})
 }

@@ -1,26 +1,13 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"runtime/debug"
 )
 
 // maxShared bounds the writes that share a commit. Postgres slows down past 64
 // savepoints in one transaction.
 const maxShared = 24
-
-// Tx is one write in progress. It must not be used after its function returns.
-type Tx struct {
-	reader
-	db       *DB
-	sql      *sql.Tx
-	onCommit []func()
-	events   []Event
-}
 
 type write struct {
 	change func(*Tx) error
@@ -66,13 +53,12 @@ func (db *DB) commitWrites() {
 func (db *DB) commit(first *write) (shared []*write, err error) {
 	ctx := context.Background()
 	shared = []*write{first}
-	begun, err := db.engine.writer.BeginTxx(ctx, nil)
+	tx, err := db.begin(ctx, db.engine.writer)
 	if err != nil {
-		return shared, databaseError(err)
+		return shared, err
 	}
-	defer begun.Rollback() //nolint:errcheck // does nothing after a commit
-	tx := &Tx{reader: reader{source: begun, fault: db.fault}, db: db, sql: begun.Tx}
-	if err := tx.call(first.change); err != nil {
+	defer tx.end(ctx)
+	if err := tx.call(ctx, first.change); err != nil {
 		return shared, err
 	}
 	for range maxShared - 1 {
@@ -80,7 +66,7 @@ func (db *DB) commit(first *write) (shared []*write, err error) {
 		if next == nil {
 			break
 		}
-		failure, err := tx.attempt(ctx, "shared", next.change)
+		failure, err := tx.attempt(ctx, "shared", func() error { return tx.call(ctx, next.change) })
 		if err != nil {
 			return append(shared, next), err
 		}
@@ -100,110 +86,4 @@ func (db *DB) queuedWrite() *write {
 	default:
 		return nil
 	}
-}
-
-func (tx *Tx) commit(ctx context.Context) error {
-	if err := tx.db.tellPeers(ctx, tx); err != nil {
-		return err
-	}
-	if _, err := tx.prepare(ctx, nil); err != nil {
-		return databaseError(err)
-	}
-	if err := tx.sql.Commit(); err != nil {
-		return databaseError(err)
-	}
-	for _, f := range tx.onCommit {
-		f()
-	}
-	tx.db.Publish(tx.events...)
-	return nil
-}
-
-// call keeps a panic in one write from ending all writing.
-func (tx *Tx) call(change func(*Tx) error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			tx.db.Log().Error("panic in a write", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return change(tx)
-}
-
-// attempt runs change under a savepoint, which the commit releases. A failure was
-// undone; after err the whole transaction is lost.
-func (tx *Tx) attempt(ctx context.Context, savepoint string, change func(*Tx) error) (failure, err error) {
-	hooks, events := len(tx.onCommit), len(tx.events)
-	if err := tx.Queue(ctx, "SAVEPOINT "+savepoint); err != nil {
-		return nil, err
-	}
-	if failure = tx.call(change); failure != nil {
-		tx.onCommit, tx.events = tx.onCommit[:hooks], tx.events[:events]
-		err = tx.Exec(ctx, "ROLLBACK TO "+savepoint)
-	}
-	return failure, err
-}
-
-// Try runs change, and undoes it alone if it returns an error.
-func (tx *Tx) Try(ctx context.Context, change func() error) error {
-	failure, err := tx.attempt(ctx, "try", func(*Tx) error { return change() })
-	if err == nil {
-		err = tx.Exec(ctx, "RELEASE try") // so that an outer Try undoes its own part
-	}
-	return cmp.Or(err, failure)
-}
-
-// Exec runs a statement.
-func (tx *Tx) Exec(ctx context.Context, statement string, args ...any) error {
-	_, err := tx.Changes(ctx, statement, args...)
-	return err
-}
-
-// Queue is [Tx.Exec] for a statement on a busy path that only a broken database refuses.
-// On Postgres it travels with the next one, and its failure undoes every write that
-// shares the commit. The arguments must not change afterwards.
-func (tx *Tx) Queue(ctx context.Context, statement string, args ...any) error {
-	return tx.Exec(held.in(ctx), statement, args...)
-}
-
-// Get implements [Querier].
-func (tx *Tx) Get(ctx context.Context, dest any, query string, args ...any) error {
-	return tx.reader.Get(joined.in(ctx), dest, query, args...)
-}
-
-// Changes runs a statement, and reports whether it changed any row.
-func (tx *Tx) Changes(ctx context.Context, statement string, args ...any) (bool, error) {
-	ctx, err := tx.prepare(ctx, args)
-	if err != nil {
-		return false, databaseError(err)
-	}
-	result, err := tx.source.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return false, databaseError(err)
-	}
-	rows, err := result.RowsAffected()
-	return rows > 0, databaseError(err)
-}
-
-// OnCommit runs f once the write is on disk and before Write returns; never if it
-// is undone. The next write waits for f, so f must be quick and must not call Write.
-func (tx *Tx) OnCommit(f func()) { tx.onCommit = append(tx.onCommit, f) }
-
-// Now is [DB.Now].
-func (tx *Tx) Now() Time { return tx.db.Now() }
-
-// Setting returns the value stored under name, or nothing.
-func Setting(ctx context.Context, q Querier, name string) (string, error) {
-	var value string
-	err := q.Get(ctx, &value, `SELECT value FROM settings WHERE name = $1`, name)
-	if errors.Is(err, ErrNotFound) {
-		return "", nil
-	}
-	return value, err
-}
-
-// Set stores a small value that needs no table of its own, such as a poller's cursor.
-func (tx *Tx) Set(ctx context.Context, name, value string) error {
-	return tx.Exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
 }

@@ -101,7 +101,7 @@ func (s *session) askWhoOwns(ctx context.Context, home page) error {
 // columns. It makes the database only if neither our record nor the page has it.
 func (s *session) findSource(ctx context.Context, bot, title string, columns map[string]column) (string, error) {
 	setting := "notion:" + s.settings.Page + ":" + title
-	id, err := store.Setting(ctx, s.db, setting)
+	id, err := s.db.Setting(ctx, setting)
 	if err != nil {
 		return "", err
 	}

@@ -64,7 +64,7 @@ func (p *pass) meetOthers(ctx context.Context, links []link) error {
 // that were there then are not worked unasked.
 func (p *pass) start(ctx context.Context) (int64, error) {
 	setting := "planka:" + p.settings.Board
-	switch value, err := store.Setting(ctx, p.db, setting); {
+	switch value, err := p.db.Setting(ctx, setting); {
 	case err != nil:
 		return 0, err
 	case value != "":

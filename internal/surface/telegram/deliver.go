@@ -108,7 +108,7 @@ func (s *server) introduce(ctx context.Context) (owner int64, err error) {
 		return 0, err
 	}
 	pair := fmt.Sprint(s.main.id, ":", owner)
-	if known, err := store.Setting(ctx, s.db, introducedSetting); known == pair || err != nil {
+	if known, err := s.db.Setting(ctx, introducedSetting); known == pair || err != nil {
 		return owner, err
 	}
 	posts, err := s.waiting(ctx, store.MaxLimit)
@@ -174,7 +174,7 @@ func (c logChat) Deliver(ctx context.Context, n notice.Notice) (told bool, err e
 	}
 	// A group gets a new id when Telegram makes it a supergroup.
 	movedSetting := fmt.Sprint("telegram:moved:", c.settings.LogChat)
-	moved, err := store.Setting(ctx, c.db, movedSetting)
+	moved, err := c.db.Setting(ctx, movedSetting)
 	if err != nil {
 		return false, err
 	}

@@ -84,7 +84,7 @@ func (s *server) transmit(ctx context.Context, b *bot, at place, p post, footer 
 		pieces = []rich{nil, plain("%s\n\nThis is too long for a message. All of it is in the file above.\n", text.Line(title, 200))}
 	}
 	setting, name := "telegram:sent:"+at.queue, text.Digest(fmt.Sprintln(at.post, b.id, p.Chat, whole))+":"
-	progress, err := store.Setting(ctx, s.db, setting)
+	progress, err := s.db.Setting(ctx, setting)
 	if err != nil {
 		return err
 	}

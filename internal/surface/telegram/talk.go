@@ -51,7 +51,7 @@ func (x *exchange) hear(ctx context.Context, m *message) error {
 
 // converse gives the owner's words to the bot's agent.
 func (x *exchange) converse(ctx context.Context, m *message, words string) error {
-	fresh, err := store.Setting(ctx, x.db, x.freshSetting())
+	fresh, err := x.db.Setting(ctx, x.freshSetting())
 	if err != nil {
 		return err
 	}

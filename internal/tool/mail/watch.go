@@ -103,7 +103,7 @@ func (w *watcher) wait(ctx context.Context, d time.Duration) bool {
 
 // forget drops the cursor, so that mail which comes while nobody takes it counts as old.
 func (w *watcher) forget(ctx context.Context) error {
-	if stored, err := store.Setting(ctx, w.db, cursorSetting); err != nil || stored == "" {
+	if stored, err := w.db.Setting(ctx, cursorSetting); err != nil || stored == "" {
 		return err
 	}
 	return w.db.Write(ctx, func(tx *store.Tx) error { return tx.Set(ctx, cursorSetting, "") })
@@ -135,7 +135,7 @@ func (w *watcher) poll(ctx context.Context, in *inbox) error {
 
 // resume returns the stored cursor, made to fit the mailbox as it is now.
 func (w *watcher) resume(ctx context.Context, in *inbox) (c cursor, err error) {
-	if w.stored, err = store.Setting(ctx, w.db, cursorSetting); err != nil {
+	if w.stored, err = w.db.Setting(ctx, cursorSetting); err != nil {
 		return c, deliveryError{err}
 	}
 	account := strings.ToLower(w.account.Address + "/" + w.account.Mailbox)
@@ -193,7 +193,7 @@ func (w *watcher) save(ctx context.Context, c cursor, incoming *Incoming) error 
 		return deliveryError{err}
 	}
 	err = w.db.Write(ctx, func(tx *store.Tx) error {
-		stored, err := store.Setting(ctx, tx, cursorSetting)
+		stored, err := tx.Setting(ctx, cursorSetting)
 		if err != nil {
 			return err
 		}

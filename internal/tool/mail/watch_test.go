@@ -177,7 +177,7 @@ func TestWatchFollowsTheSettings(t *testing.T) {
 		cfg.Store(&config.Config{Mail: account})
 	}
 	hasCursor := func() bool {
-		stored, err := store.Setting(t.Context(), db, cursorSetting)
+		stored, err := db.Setting(t.Context(), cursorSetting)
 		require.NoError(t, err)
 		return stored != ""
 	}
