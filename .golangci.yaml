@@ -39,45 +39,52 @@ linters:
       rules:
         base:
           files: ["**/internal/store/*.go", "**/internal/config/**", "**/internal/extract/**", "**/internal/child/**",
-                  "**/internal/cron/**", "**/internal/text/**", "**/internal/outbound/**", "**/internal/remote/*.go", "!$test"]
+                  "**/internal/cron/**", "**/internal/pace/**", "**/internal/text/**", "**/internal/outbound/**", "**/internal/remote/*.go", "!$test"]
           deny: &project [{pkg: office/, desc: "imports point down the layout in docs/architecture.md"}]
           list-mode: lax
-          allow: [office/internal/config, office/internal/text, office/internal/cron, office/internal/store$, office/internal/outbound]
+          allow: [office/internal/config, office/internal/text, office/internal/pace, office/internal/cron, office/internal/store$, office/internal/outbound]
         llm:
           files: ["**/internal/llm/**", "!$test", "!**/*test/*.go"]
           deny: *project
           list-mode: lax
-          allow: [office/internal/text, office/internal/config, office/internal/llm, office/internal/child, office/internal/outbound]
+          allow: [office/internal/text, office/internal/pace, office/internal/config, office/internal/llm, office/internal/child, office/internal/outbound]
         records:
           files: ["**/internal/board/**", "**/internal/memory/**", "**/internal/budget/**", "**/internal/notice/**", "!$test"]
           deny: *project
           list-mode: lax
-          allow: [office/internal/text, office/internal/store, office/internal/config, office/internal/extract, office/internal/llm$,
+          allow: [office/internal/text, office/internal/pace, office/internal/store, office/internal/config, office/internal/extract, office/internal/llm$,
                   office/internal/notice, office/internal/memory]
         learn:
           files: ["**/internal/learn/**", "!$test"]
           deny: *project
           list-mode: lax
-          allow: [office/internal/text, office/internal/store, office/internal/config, office/internal/memory, office/internal/board]
+          allow: [office/internal/text, office/internal/pace, office/internal/store, office/internal/config, office/internal/memory, office/internal/board]
         tools:
           files: ["**/internal/tool/**", "!$test", "!**/*test/*.go"]
           deny: *project
           list-mode: lax
-          allow: [office/internal/text, office/internal/store, office/internal/config, office/internal/extract, office/internal/llm$,
+          allow: [office/internal/text, office/internal/pace, office/internal/store, office/internal/config, office/internal/extract, office/internal/llm$,
                   office/internal/notice, office/internal/memory, office/internal/board, office/internal/tool$,
                   office/internal/child, office/internal/outbound]
         gate:
           files: ["**/internal/gate/**", "!$test"]
           deny: *project
           list-mode: lax
-          allow: [office/internal/text, office/internal/store, office/internal/config, office/internal/llm$, office/internal/notice,
+          allow: [office/internal/text, office/internal/pace, office/internal/store, office/internal/config, office/internal/llm$, office/internal/notice,
                   office/internal/memory, office/internal/board, office/internal/learn, office/internal/tool$]
-        engine:
-          files: ["**/internal/run/**", "**/internal/schedule/**", "**/internal/brief/**", "**/internal/watchdog/**",
-                  "**/internal/trace/**", "**/internal/backup/**", "**/internal/service/**", "!$test"]
+        run:
+          files: ["**/internal/run/**", "!$test"]
           deny: *project
           list-mode: lax
           allow: [office/internal/text, office/internal/store, office/internal/config, office/internal/llm$, office/internal/notice,
+                  office/internal/memory, office/internal/board, office/internal/budget, office/internal/learn, office/internal/tool$,
+                  office/internal/gate]
+        day:
+          files: ["**/internal/schedule/**", "**/internal/brief/**", "**/internal/watchdog/**",
+                  "**/internal/trace/**", "**/internal/backup/**", "**/internal/service/**", "!$test"]
+          deny: *project
+          list-mode: lax
+          allow: [office/internal/text, office/internal/pace, office/internal/store, office/internal/config, office/internal/llm$, office/internal/notice,
                   office/internal/memory, office/internal/board, office/internal/budget, office/internal/tool$,
                   office/internal/cron, office/internal/watchdog, office/internal/brief, office/internal/gate, office/internal/run,
                   office/internal/learn, office/internal/outbound]
@@ -85,13 +92,14 @@ linters:
           files: ["**/internal/scratch/**", "**/internal/rehearse/**", "**/internal/eval/**", "!$test"]
           deny: *project
           list-mode: lax
-          allow: [office/internal/text, office/internal/store, office/internal/config, office/internal/llm$, office/internal/memory,
+          allow: [office/internal/text, office/internal/pace, office/internal/store, office/internal/config, office/internal/llm$, office/internal/memory,
                   office/internal/board, office/internal/budget, office/internal/tool$, office/internal/gate, office/internal/run,
                   office/internal/scratch]
         desk:
           files: ["**/internal/desk/**", "!$test"]
           deny:
             - {pkg: office/internal/surface, desc: "surfaces call the desk"}
+            - {pkg: office/internal/demo, desc: "the tour is above app"}
             - {pkg: office/internal/app, desc: "app wires the desk"}
             - {pkg: office/internal/cli, desc: "the CLI calls the desk"}
             - {pkg: office/internal/llm/, desc: "only app knows the adapters"}
@@ -100,10 +108,16 @@ linters:
           files: ["**/internal/surface/**", "!$test", "!**/*test/*.go"]
           deny:
             - {pkg: office/internal/surface, desc: "surfaces never import each other"}
+            - {pkg: office/internal/demo, desc: "the tour is above app"}
             - {pkg: office/internal/app, desc: "app wires the surfaces"}
             - {pkg: office/internal/cli, desc: "the CLI is above the surfaces"}
             - {pkg: office/internal/llm/, desc: "only app knows the adapters"}
             - {pkg: office/internal/tool/, desc: "only app knows the adapters"}
+        app:
+          files: ["**/internal/app/*.go", "!$test"]
+          deny:
+            - {pkg: office/internal/demo, desc: "the tour is above app"}
+            - {pkg: office/internal/cli, desc: "the CLI is above app"}
         cli:
           files: ["**/internal/cli/**", "!$test"]
           deny:

@@ -18,6 +18,7 @@ import (
 	"office/internal/board"
 	"office/internal/gate"
 	"office/internal/llm/llmtest"
+	"office/internal/pace"
 	"office/internal/run"
 	"office/internal/store"
 	"office/internal/surface/api"
@@ -72,21 +73,21 @@ func startLoadEvery(t testing.TB, pause time.Duration, node func() *process) *lo
 	asking, l.stopAsking = context.WithCancel(t.Context())
 	approving, l.stopApproving = context.WithCancel(t.Context())
 	l.asking.Go(func() {
-		for store.Sleep(asking, pause) {
+		for pace.Sleep(asking, pause) {
 			if busy, err := all[run.Run](node(), "/runs?unfinished=true"); err != nil || len(busy) >= inFlight {
 				continue
 			}
 			l.jobs++
 			name := fmt.Sprint("job-", l.jobs)
 			for node().call(http.MethodPost, "/messages", name, api.Message{Text: name, Fresh: true}, nil) != nil {
-				if !store.Sleep(t.Context(), pause) {
+				if !pace.Sleep(t.Context(), pause) {
 					return
 				}
 			}
 		}
 	})
 	l.approving.Go(func() {
-		for store.Sleep(approving, pause) {
+		for pace.Sleep(approving, pause) {
 			pending, _ := all[gate.Action](node(), "/approvals?status=pending")
 			for _, action := range pending {
 				_ = node().call(http.MethodPost, fmt.Sprintf("/approvals/%d/approve", action.ID), "", nil, nil) // it will be listed again

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"office/internal/store"
+	"office/internal/pace"
 	"office/internal/surface/api"
 	"office/internal/surface/hook"
 	"office/internal/surface/mcp"
@@ -105,13 +105,8 @@ func (o *Office) Sweep(ctx context.Context, duty Duty) error {
 
 func (o *Office) sweeping(duty Duty) func(context.Context) {
 	return func(ctx context.Context) {
-		for failing, ok := false, true; ok; ok = store.Tick(ctx, sweepEvery) {
-			err := o.Sweep(ctx, duty)
-			if err != nil && !failing && ctx.Err() == nil {
-				o.DB.Log().Error("timed work is held up", "error", err)
-			}
-			failing = err != nil
-		}
+		pace.Every(ctx, sweepEvery, func(ctx context.Context) error { return o.Sweep(ctx, duty) },
+			func(err error) { o.DB.Log().Error("timed work is held up", "error", err) })
 	}
 }
 

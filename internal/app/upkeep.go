@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"office/internal/config"
+	"office/internal/pace"
 	"office/internal/service"
-	"office/internal/store"
 	"office/internal/text"
 )
 
@@ -35,7 +35,7 @@ func (o *Office) Upkeep(ctx context.Context) error {
 
 func (o *Office) keepUp(ctx context.Context) {
 	o.DB.WhileLeading(ctx, func(ctx context.Context) {
-		for pause := firstUpkeep; store.Sleep(ctx, pause); pause = upkeepEvery {
+		for pause := firstUpkeep; pace.Sleep(ctx, pause); pause = upkeepEvery {
 			if err := o.Upkeep(ctx); err != nil && ctx.Err() == nil {
 				o.DB.Log().Error("upkeep failed", "error", err)
 			}
@@ -46,7 +46,7 @@ func (o *Office) keepUp(ctx context.Context) {
 // followBranch runs on every node, as each has a folder of its own.
 func (o *Office) followBranch(ctx context.Context) {
 	reached := time.Now()
-	for pause := time.Duration(0); store.Sleep(ctx, pause); {
+	for pause := time.Duration(0); pace.Sleep(ctx, pause); {
 		follow := o.config().Follow
 		if follow == nil {
 			o.liveCommit.Store(nil)

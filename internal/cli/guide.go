@@ -11,7 +11,7 @@ import (
 
 	"office/internal/config"
 	"office/internal/desk"
-	"office/internal/store"
+	"office/internal/pace"
 	"office/internal/surface/api"
 	"office/internal/text"
 )
@@ -99,7 +99,7 @@ func (g *guide) try() (err error) {
 		case shown != g.trial.SignIn:
 			return fmt.Errorf("%s does not accept the sign-in that you made; check the account and its scopes", g.plan.Name)
 		}
-		if !store.Sleep(g.ctx, signInPoll) {
+		if !pace.Sleep(g.ctx, signInPoll) {
 			return g.ctx.Err()
 		}
 	}

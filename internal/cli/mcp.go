@@ -11,7 +11,7 @@ import (
 
 	"office/internal/app"
 	"office/internal/config"
-	"office/internal/store"
+	"office/internal/pace"
 	"office/internal/surface/mcp"
 )
 
@@ -36,7 +36,7 @@ func (c mcpCommand) Run(s *session) error {
 	defer tidying.Wait()
 	defer stop()
 	tidying.Go(func() {
-		for store.Sleep(ctx, time.Second) {
+		for pace.Sleep(ctx, time.Second) {
 			l.letGo()
 		}
 	})

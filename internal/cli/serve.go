@@ -14,7 +14,7 @@ import (
 
 	"office/internal/app"
 	"office/internal/config"
-	"office/internal/store"
+	"office/internal/pace"
 )
 
 // startCommand is "office" alone.
@@ -62,7 +62,7 @@ const lockPatience = 2 * time.Second
 func (c serveCommand) Run(s *session) error {
 	options := app.Options{Dir: s.dir, Log: c.Log.logger()}
 	office, err := app.Open(s.ctx, options)
-	for waited := time.Duration(0); errors.Is(err, app.ErrBusy) && waited < lockPatience && store.Sleep(s.ctx, lockPoll); waited += lockPoll {
+	for waited := time.Duration(0); errors.Is(err, app.ErrBusy) && waited < lockPatience && pace.Sleep(s.ctx, lockPoll); waited += lockPoll {
 		office, err = app.Open(s.ctx, options)
 	}
 	if errors.Is(err, app.ErrBusy) {

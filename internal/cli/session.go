@@ -11,6 +11,7 @@ import (
 	"office/internal/app"
 	"office/internal/config"
 	"office/internal/desk"
+	"office/internal/pace"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -62,7 +63,7 @@ func (s *session) connect() (err error) {
 		if tries == int(2*time.Second/lockPoll) {
 			s.note("Waiting for another office command to finish…")
 		}
-		if !store.Sleep(s.ctx, lockPoll) {
+		if !pace.Sleep(s.ctx, lockPoll) {
 			return s.ctx.Err()
 		}
 	}
@@ -91,7 +92,7 @@ func (s *session) close() error {
 		return nil
 	}
 	for waited := time.Duration(0); s.duty == app.Working; waited += lockPoll {
-		if idle, err := s.local.DB.Idle(s.ctx); idle || err != nil || !store.Sleep(s.ctx, lockPoll) {
+		if idle, err := s.local.DB.Idle(s.ctx); idle || err != nil || !pace.Sleep(s.ctx, lockPoll) {
 			break
 		}
 		if waited == 2*time.Second {

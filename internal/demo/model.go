@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"office/internal/llm"
-	"office/internal/store"
+	"office/internal/pace"
 )
 
 type scene struct {
@@ -57,7 +57,7 @@ func (m *model) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 	reply.Usage = llm.Usage{Input: size / bytesPerToken, Output: len(reply.Text+next.With) / bytesPerToken}
 	if m.watched.Load() && request.OnText != nil {
 		for word := range strings.SplitAfterSeq(reply.Text, " ") {
-			if !store.Sleep(ctx, perWord) {
+			if !pace.Sleep(ctx, perWord) {
 				return llm.Reply{}, ctx.Err()
 			}
 			request.OnText(word)

@@ -7,8 +7,8 @@ import (
 	"office/internal/board"
 	"office/internal/config"
 	"office/internal/desk"
+	"office/internal/pace"
 	"office/internal/run"
-	"office/internal/store"
 )
 
 const (
@@ -57,7 +57,7 @@ func (t *tour) work(ctx context.Context, ago time.Duration, messages ...run.Mess
 			return err
 		}
 	}
-	for store.Sleep(ctx, 5*time.Millisecond) {
+	for pace.Sleep(ctx, 5*time.Millisecond) {
 		if idle, err := t.DB.Idle(ctx); idle || err != nil {
 			return err
 		}

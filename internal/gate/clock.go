@@ -57,7 +57,7 @@ const sweepBatch = " LIMIT 200"
 // Sweep does what the passing of time asks for. Call it about once a second. It
 // writes nothing unless something is due.
 func (g *Gate) Sweep(ctx context.Context) error {
-	for _, duty := range []struct {
+	duties := []struct {
 		due string
 		do  func(context.Context, *store.Tx, *Action) error
 	}{
@@ -65,22 +65,19 @@ func (g *Gate) Sweep(ctx context.Context) error {
 		{`status = 'scheduled' AND runs_at BETWEEN 1 AND $1`, g.openWindow},
 		{`stage = 'held' AND warn_at > 0 AND warn_at <= $1`, g.warn},
 		{`stage = 'held' AND expires_at <= $1 AND runs_at = 0`, g.expire},
-	} {
-		var due bool
-		if err := g.db.Get(ctx, &due, `SELECT EXISTS (SELECT 1 FROM actions WHERE `+duty.due+`)`, g.db.Now()); err != nil {
-			return err
-		}
-		if !due {
-			continue
-		}
-		err := g.db.Write(ctx, func(tx *store.Tx) error {
-			return each(ctx, tx, func(a *Action) error { return duty.do(ctx, tx, a) }, duty.due+sweepBatch, tx.Now())
-		})
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	anyDue := `SELECT FALSE`
+	for _, duty := range duties {
+		anyDue += ` OR EXISTS (SELECT 1 FROM actions WHERE ` + duty.due + `)`
+	}
+	var due bool
+	err := g.db.Get(ctx, &due, anyDue, g.db.Now())
+	for i := 0; due && err == nil && i < len(duties); i++ {
+		err = g.db.Write(ctx, func(tx *store.Tx) error {
+			return each(ctx, tx, func(a *Action) error { return duties[i].do(ctx, tx, a) }, duties[i].due+sweepBatch, tx.Now())
+		})
+	}
+	return err
 }
 
 func (g *Gate) openWindow(ctx context.Context, tx *store.Tx, a *Action) error {

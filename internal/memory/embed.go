@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"office/internal/llm"
+	"office/internal/pace"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -97,7 +98,7 @@ func normalize(vector []float32) {
 
 // keepEmbedding gives every chunk a vector, until ctx ends.
 func (l *Library) keepEmbedding(ctx context.Context) {
-	for wait := time.Duration(0); store.Tick(ctx, wait); {
+	for wait := time.Duration(0); pace.Tick(ctx, wait); {
 		more, err := l.embedNext(ctx)
 		switch {
 		case ctx.Err() != nil:

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"office/internal/store"
+	"office/internal/pace"
 )
 
 const (
@@ -33,16 +33,12 @@ func (l *Library) keepMirroring(ctx context.Context) {
 
 	// The first scan covers the versions up to here. If this fails, follow covers them again.
 	var followed int64
-	err := l.db.Get(ctx, &followed, `SELECT coalesce(max(id), 0) FROM document_versions`)
-	for failing := false; ctx.Err() == nil; store.Tick(ctx, tick) {
-		err = errors.Join(err, l.look(ctx, func(last scan) bool { return time.Since(last.at) > idleRest*last.took }))
-		newest, failure := l.follow(ctx, followed)
-		err = errors.Join(err, failure, l.finishIndex(ctx))
-		if err != nil && !failing && ctx.Err() == nil {
-			l.db.Log().Warn("the folder or the search index is falling behind", "error", err)
-		}
-		followed, failing, err = newest, err != nil, nil
-	}
+	_ = l.db.Get(ctx, &followed, `SELECT coalesce(max(id), 0) FROM document_versions`)
+	pace.Every(ctx, tick, func(ctx context.Context) (err error) {
+		looked := l.look(ctx, func(last scan) bool { return time.Since(last.at) > idleRest*last.took })
+		followed, err = l.follow(ctx, followed)
+		return errors.Join(looked, err, l.finishIndex(ctx))
+	}, func(err error) { l.db.Log().Warn("the folder or the search index is falling behind", "error", err) })
 }
 
 // Close puts the last files written on record, so that one which the owner deletes or

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"office/internal/config"
-	"office/internal/store"
+	"office/internal/pace"
 )
 
 // watchRest is how many times as long as a look at a watched folder took the next one waits.
@@ -21,7 +21,7 @@ type watched struct {
 // polls, because such folders are often on shared or synced disks that report nothing.
 func (l *Library) keepWatching(ctx context.Context) {
 	folders := map[config.Watch]*watched{}
-	for ; ctx.Err() == nil; store.Tick(ctx, tick) {
+	for ; ctx.Err() == nil; pace.Tick(ctx, tick) {
 		previous := folders
 		folders = map[config.Watch]*watched{}
 		for _, watch := range l.cfg().Watch {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"office/internal/pace"
 	"office/internal/store"
 )
 
@@ -35,7 +36,7 @@ func Deliver(ctx context.Context, db *store.DB, name string, channel Channel) {
 			if ctx.Err() == nil {
 				db.Log().Warn("a notice was not delivered, and will be sent again", "channel", name, "error", err)
 			}
-			store.Sleep(ctx, retry)
+			pace.Sleep(ctx, retry)
 			retry = min(2*retry, lastRetry)
 			continue
 		}

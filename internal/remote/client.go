@@ -15,7 +15,7 @@ import (
 
 	"office/internal/config"
 	"office/internal/outbound"
-	"office/internal/store"
+	"office/internal/pace"
 	"office/internal/text"
 )
 
@@ -80,7 +80,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body, answer any) 
 			return err
 		}
 	}
-	if !store.Sleep(ctx, time.Until(c.next)) {
+	if !pace.Sleep(ctx, time.Until(c.next)) {
 		return ctx.Err()
 	}
 	c.next = time.Now().Add(c.Pace)

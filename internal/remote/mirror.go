@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"office/internal/pace"
 	"office/internal/store"
 )
 
@@ -53,13 +54,13 @@ func (k *Keeper) Keep(ctx context.Context, db *store.DB, mirror Mirror, poll tim
 		}
 		k.note(db, err)
 		if err != nil && !Particular(err) { // the office's own bustle does not cut this short
-			store.Sleep(ctx, backoff)
+			pace.Sleep(ctx, backoff)
 			backoff = min(2*backoff, longestBackoff*poll)
 			continue
 		}
 		backoff = poll
 		if await(events, mirror, max(rest, poll)) {
-			store.Sleep(ctx, min(gather, poll))
+			pace.Sleep(ctx, min(gather, poll))
 		}
 	}
 }

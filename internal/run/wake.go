@@ -26,14 +26,14 @@ const sweepBatch = 200
 func (e *Engine) Sweep(ctx context.Context) error {
 	db := e.parts.DB
 	const retry = `waiting_for = 'model' AND wake_at <= $1`
-	var due bool
-	if err := db.Get(ctx, &due, `SELECT EXISTS (SELECT 1 FROM runs WHERE `+retry+`)`, db.Now()); err != nil {
-		return err
+	var found struct{ Due, Short bool }
+	err := db.Get(ctx, &found, `SELECT EXISTS (SELECT 1 FROM runs WHERE `+retry+`) AS due,
+		EXISTS (SELECT 1 FROM runs WHERE waiting_for = 'budget') AS short`, db.Now())
+	if found.Due {
+		err = db.Write(ctx, func(tx *store.Tx) error { return wake(ctx, tx, retry+` LIMIT $2`, tx.Now(), sweepBatch) })
 	}
-	if due {
-		if err := db.Write(ctx, func(tx *store.Tx) error { return wake(ctx, tx, retry+` LIMIT $2`, tx.Now(), sweepBatch) }); err != nil {
-			return err
-		}
+	if err != nil || !found.Short {
+		return err
 	}
 	return e.wakeAffordable(ctx)
 }

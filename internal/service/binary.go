@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"office/internal/pace"
 	"office/internal/store"
 )
 
@@ -24,7 +25,7 @@ const (
 func AwaitReplacement(ctx context.Context, path, dir string, refused func(error)) bool {
 	running, _ := os.Stat(path) // if it is gone, whatever comes is new
 	last, retryAt := running, time.Time{}
-	for store.Sleep(ctx, binaryPoll) {
+	for pace.Tick(ctx, binaryPoll) {
 		now, err := os.Stat(path)
 		switch {
 		case err != nil || unchanged(running, now):

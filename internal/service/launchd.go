@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"office/internal/store"
+	"office/internal/pace"
 )
 
 // launchd runs the office as an agent of the owner's login.
@@ -47,7 +47,7 @@ func (l launchd) stop(ctx context.Context) error {
 		}
 		if !asked {
 			_, refusal = run(ctx, "launchctl", "bootout", l.target())
-		} else if !store.Sleep(ctx, time.Second/4) {
+		} else if !pace.Sleep(ctx, time.Second/4) {
 			return errors.Join(errors.New("launchd did not stop the office"), refusal)
 		}
 	}

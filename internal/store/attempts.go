@@ -62,6 +62,22 @@ func (tx *Tx) requeue(ctx context.Context, condition string, args ...any) error 
 	return err
 }
 
+// tendJobs finds what no bell was rung for: jobs that are due again, that another node
+// or an earlier process left, or that have strayed.
+func (db *DB) tendJobs(ctx context.Context) error {
+	var jobs struct{ Waiting, Running bool }
+	err := db.Get(ctx, &jobs, `SELECT EXISTS (SELECT 1 FROM river_job WHERE state IN ('available', 'retryable')) AS waiting,
+		EXISTS (SELECT 1 FROM river_job WHERE state = 'running') AS running`)
+	if jobs.Waiting {
+		db.jobs.bell.ring()
+	}
+	if !jobs.Running || time.Since(db.jobs.strayed) < strayAfter {
+		return err
+	}
+	db.jobs.strayed = time.Now()
+	return db.reclaimStrays(ctx)
+}
+
 // reclaimStrays requeues the jobs that the database says this node is working, and that
 // twice running it was not: the answer to their fetch was lost, or their result was.
 func (db *DB) reclaimStrays(ctx context.Context) error {

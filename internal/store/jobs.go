@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivertype"
 )
 
@@ -41,20 +40,25 @@ func (Advance) Kind() string { return "advance" }
 type jobs struct {
 	client  *river.Client[*sql.Tx]
 	workers *river.Workers
-	bell    bell
-	working sync.Map  // each attempt that this node is working
+	bell    bell     // rung when a job may be ready
+	fetch   bell     // passes that on to River
+	working sync.Map // each attempt that this node is working
+
 	strays  []attempt // see reclaimStrays
+	strayed time.Time // when those were found
+	adopted time.Time // see adopt
 }
 
 func newJobs(db *DB) (*jobs, error) {
-	j := &jobs{workers: river.NewWorkers(), bell: make(bell, 1)}
+	j := &jobs{workers: river.NewWorkers(), bell: make(bell, 1), fetch: make(bell, 1)}
 	var err error
-	j.client, err = river.NewClient(belledDriver{db.engine.river, j.bell}, &river.Config{
+	j.client, err = river.NewClient(belledDriver{db.engine.river, j.fetch}, &river.Config{
 		ID:                          db.Node(),
 		Logger:                      quiet(db.Log()),
 		Workers:                     j.workers,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxJobs}},
 		FetchCooldown:               river.FetchCooldownMin,
+		FetchPollInterval:           forever, // see tendJobs
 		JobTimeout:                  -1,
 		RescueStuckJobsAfter:        forever, // a live node's job is never stuck; see requeue
 		CompletedJobRetentionPeriod: time.Minute,
@@ -110,12 +114,11 @@ func (db *DB) Work(ctx context.Context) (wait func(), err error) {
 	if err := db.Write(ctx, func(tx *Tx) error { return tx.join(ctx) }); err != nil {
 		return nil, fmt.Errorf("recover jobs: %w", err)
 	}
-	if err := db.jobs.client.Start(ctx); err != nil {
-		return nil, fmt.Errorf("start jobs: %w", err)
-	}
+	var working sync.WaitGroup
+	working.Go(func() { db.answerBell(ctx) })
 	stopWatching := db.keepWatch(context.WithoutCancel(ctx))
 	return func() {
-		<-db.jobs.client.Stopped()
+		working.Wait()
 		stopWatching()
 	}, nil
 }
@@ -126,48 +129,6 @@ func (db *DB) Idle(ctx context.Context) (bool, error) {
 	err := db.Get(ctx, &busy, `SELECT EXISTS (SELECT 1 FROM river_job WHERE state IN ('available', 'running', 'retryable'))`)
 	return !busy, err
 }
-
-// belledDriver wakes River in this process as soon as a job is committed. River's
-// own listener polls on SQLite, and costs a NOTIFY per job on Postgres. Other nodes
-// find a job at their next poll, which matters only if this node has died.
-type belledDriver struct {
-	riverdriver.Driver[*sql.Tx]
-	bell bell
-}
-
-func (belledDriver) SupportsListener() bool     { return true }
-func (belledDriver) SupportsListenNotify() bool { return false }
-
-func (d belledDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
-	return d.bell
-}
-
-// bell is a [riverdriver.Listener] that hears only "there are new jobs".
-type bell chan struct{}
-
-func (b bell) ring() {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
-}
-
-func (b bell) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
-	select {
-	case <-b:
-		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"default"}`}, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (bell) Close(context.Context) error            { return nil }
-func (bell) Connect(context.Context) error          { return nil }
-func (bell) Listen(context.Context, string) error   { return nil }
-func (bell) Unlisten(context.Context, string) error { return nil }
-func (bell) Ping(context.Context) error             { return nil }
-func (bell) Schema() string                         { return "" }
-func (bell) SetAfterConnectExec(string)             {}
 
 // quiet drops River's routine messages, which mean nothing to an owner.
 func quiet(log *slog.Logger) *slog.Logger { return slog.New(errorsOnly{log.Handler()}) }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"office/internal/pace"
 )
 
 // Several nodes can share one Postgres. Each beats a heart; one that falls silent
@@ -26,6 +28,7 @@ const (
 type census struct {
 	at      time.Time // just before it asked
 	steady  time.Time // since when it has missed no heartbeat
+	company time.Time // when it last saw another node, or joined
 	members []member  // oldest first; it is one of them
 }
 
@@ -51,7 +54,7 @@ func (tx *Tx) join(ctx context.Context) error {
 // enrol is a write so that, of two nodes that join together, only one finds itself oldest.
 func (tx *Tx) enrol(ctx context.Context) error {
 	now := time.Now()
-	seen := &census{at: now, steady: now}
+	seen := &census{at: now, steady: now, company: now}
 	err := tx.Exec(ctx, `INSERT INTO nodes (name, joined_at, seen_at) VALUES ($1, `+serverMillis+`, `+serverMillis+`)
 		ON CONFLICT (name) DO UPDATE SET seen_at = excluded.seen_at`, tx.db.Node())
 	if err != nil {
@@ -82,6 +85,9 @@ func (db *DB) beat(ctx context.Context) error {
 	if seen.steady = last.steady; time.Since(last.at) > silence-heartbeat {
 		seen.steady = time.Now()
 	}
+	if seen.company = last.company; len(seen.members) > 1 {
+		seen.company = seen.at
+	}
 	db.census.Store(seen)
 	silent := func(m member) bool { return m.Quiet > silence.Milliseconds() }
 	if time.Since(seen.steady) > silence && slices.ContainsFunc(seen.members, silent) {
@@ -105,8 +111,14 @@ func (db *DB) evict(ctx context.Context) error {
 	return err
 }
 
-// adopt puts the jobs of nodes that are gone back in the queue.
+// adopt puts the jobs of nodes that are gone back in the queue. A node that has long
+// been alone seldom looks.
 func (db *DB) adopt(ctx context.Context) error {
+	const lonely = 3 * silence
+	if time.Since(db.census.Load().company) > lonely && time.Since(db.jobs.adopted) < lonely {
+		return nil
+	}
+	db.jobs.adopted = time.Now()
 	var due bool
 	if err := db.Get(ctx, &due, `SELECT EXISTS (SELECT 1 FROM river_job WHERE state = 'running' AND `+orphaned+`)`); err != nil || !due {
 		return err
@@ -145,7 +157,7 @@ func (db *DB) WhileLeading(ctx context.Context, work func(context.Context)) {
 		work(ctx)
 		return
 	}
-	for ; ctx.Err() == nil; Tick(ctx, heartbeat) {
+	for ; ctx.Err() == nil; pace.Tick(ctx, heartbeat) {
 		if !db.Leads() {
 			continue
 		}
@@ -153,50 +165,26 @@ func (db *DB) WhileLeading(ctx context.Context, work func(context.Context)) {
 		var working sync.WaitGroup
 		working.Go(func() { work(term) })
 		for db.Leads() && ctx.Err() == nil {
-			Tick(ctx, heartbeat)
+			pace.Tick(ctx, heartbeat)
 		}
 		end()
 		working.Wait()
 	}
 }
 
-// Sleep waits for d, and reports false if ctx ended first.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// Tick is [Sleep] until the clock's next multiple of period. Loops that tick wake
-// together, and waking is most of what an idle office costs.
-func Tick(ctx context.Context, period time.Duration) bool {
-	return Sleep(ctx, period-time.Duration(time.Now().UnixNano())%max(period, 1))
-}
-
 // keepWatch looks after jobs and peers until stop is called.
 func (db *DB) keepWatch(ctx context.Context) (stop func()) {
 	watch, end := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	every := func(wait func(context.Context, time.Duration) bool, pause time.Duration, complaint string, duty func(context.Context) error) {
-		watching.Go(func() {
-			for failing := false; wait(watch, pause); {
-				err := duty(watch)
-				if err != nil && !failing && watch.Err() == nil {
-					db.Log().Warn(complaint, "error", err)
-				}
-				failing = err != nil
-			}
-		})
+	warn := func(complaint string) func(error) {
+		return func(err error) { db.Log().Warn(complaint, "error", err) }
 	}
-	every(Sleep, strayAfter, "cannot look for stray jobs", db.reclaimStrays)
+	watching.Go(func() { pace.Every(watch, time.Second, db.tendJobs, warn("cannot look for jobs")) })
 	if db.Postgres() {
-		every(Tick, heartbeat, "missed a heartbeat", db.beat)
-		every(Tick, heartbeat, "cannot take over other nodes' jobs", db.adopt)
+		watching.Go(func() { pace.Every(watch, heartbeat, db.beat, warn("missed a heartbeat")) })
+		watching.Go(func() { pace.Every(watch, heartbeat, db.adopt, warn("cannot take over other nodes' jobs")) })
 		watching.Go(func() {
-			for ok := true; ok; ok = Sleep(watch, time.Second) {
+			for ok := true; ok; ok = pace.Sleep(watch, time.Second) {
 				db.Log().Debug("stopped hearing other nodes", "error", db.hearPeers(watch))
 			}
 		})

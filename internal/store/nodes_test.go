@@ -181,3 +181,27 @@ func TestWriteOnADeadConnectionEnds(t *testing.T) {
 		return err
 	})
 }
+
+func TestJobsAreWorkedWheneverTheyComeThoughRiverRests(t *testing.T) {
+	t.Parallel()
+	storetest.EachEngine(t, func(t *testing.T, options store.Options) {
+		options.RestAfter = 5 * time.Millisecond
+		worked := make(chan error, 1)
+		db := startNode(t, options, func(ctx context.Context, _ *store.DB, job store.Job) error {
+			time.Sleep(2 * options.RestAfter)
+			assert.False(t, job.Again)
+			worked <- ctx.Err()
+			return nil
+		})
+		resting := func() (none bool) {
+			return db.Get(t.Context(), &none, `SELECT NOT EXISTS (SELECT 1 FROM river_leader)`) == nil && none
+		}
+		for i := range 10 { // from while it stops to well after
+			enqueue(t, db)
+			require.NoError(t, <-worked)
+			testenv.Until(t, "the job's end", func() bool { return idle(t, db) })
+			time.Sleep(time.Duration(i) * time.Millisecond)
+		}
+		testenv.Until(t, "rest", resting)
+	})
+}

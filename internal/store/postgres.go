@@ -52,7 +52,7 @@ func openPostgres(options Options) (engine, error) {
 
 	// Writes and jobs find their rows by key, and planning that anew takes longer than doing it.
 	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	writer := poolOf(pipelinedConnector{stdlib.GetConnector(*config.Copy())}, 1)
+	writer := poolOf(pipelinedConnector{postgresConnector(config)}, 1)
 
 	// Taking and completing a job need not wait for the disk: the next write of ours
 	// flushes it too, and a job may run twice. Nor must a slow disk stop a node's heart.
@@ -71,7 +71,15 @@ func openPostgres(options Options) (engine, error) {
 }
 
 func postgresPool(config *pgx.ConnConfig, size int) *sqlx.DB {
-	return poolOf(stdlib.GetConnector(*config.Copy()), size)
+	return poolOf(postgresConnector(config), size)
+}
+
+// postgresConnector pings a connection before use only if it has been idle for longer
+// than the office's own ticks leave it.
+func postgresConnector(config *pgx.ConnConfig) driver.Connector {
+	return stdlib.GetConnector(*config.Copy(), stdlib.OptionShouldPing(func(_ context.Context, p stdlib.ShouldPingParams) bool {
+		return p.IdleDuration > 2*time.Second
+	}))
 }
 
 func poolOf(connector driver.Connector, size int) *sqlx.DB {

@@ -57,6 +57,9 @@ type Options struct {
 	// brought up to date. After an error it is left as it was.
 	BeforeMigrating func(ctx context.Context, format int64) error
 
+	// RestAfter lets a test shorten the quiet after which jobs are no longer looked for.
+	RestAfter time.Duration
+
 	// Fault lets a test fail any statement or commit.
 	Fault func() error
 }

@@ -15,6 +15,7 @@ import (
 
 	"office/internal/config"
 	"office/internal/outbound"
+	"office/internal/pace"
 	"office/internal/run"
 	"office/internal/store"
 	"office/internal/text"
@@ -56,7 +57,7 @@ func (e *Exporter) Serve(ctx context.Context, failed func(error)) {
 		tried         *config.Config
 		backoff, wait time.Duration
 	)
-	for store.Tick(ctx, interval) {
+	for pace.Tick(ctx, interval) {
 		cfg := e.cfg()
 		if wait -= interval; wait > 0 && cfg == tried { // an edit may have mended it
 			continue

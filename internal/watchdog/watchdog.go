@@ -12,6 +12,7 @@ import (
 
 	"office/internal/config"
 	"office/internal/outbound"
+	"office/internal/pace"
 	"office/internal/store"
 )
 
@@ -80,12 +81,8 @@ func New(parts Parts) *Watchdog { return &Watchdog{parts: parts} }
 func (w *Watchdog) Serve(ctx context.Context) {
 	db := w.parts.DB
 	db.WhileLeading(ctx, func(ctx context.Context) {
-		for failing := false; store.Sleep(ctx, roundEvery); {
-			err := w.Round(ctx)
-			if err != nil && !failing && ctx.Err() == nil {
-				db.Log().Error("the watchdog cannot look", "error", err)
-			}
-			failing = err != nil
+		if pace.Sleep(ctx, roundEvery) { // what it watches has to start first
+			pace.Every(ctx, roundEvery, w.Round, func(err error) { db.Log().Error("the watchdog cannot look", "error", err) })
 		}
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"office/internal/desk"
 	"office/internal/notice"
 	"office/internal/outbound"
+	"office/internal/pace"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -130,7 +131,7 @@ func (s *sender) post(request *http.Request) (refused bool, err error) {
 	}
 	busy := status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 	if busy {
-		store.Sleep(request.Context(), min(outbound.RetryAfter(response.Header), longestWait))
+		pace.Sleep(request.Context(), min(outbound.RetryAfter(response.Header), longestWait))
 	}
 	return !busy, fmt.Errorf("it answers %d %s", status, http.StatusText(status))
 }

@@ -17,6 +17,7 @@ import (
 
 	"office/internal/config"
 	"office/internal/outbound"
+	"office/internal/pace"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -114,7 +115,7 @@ func (b *bot) post(ctx context.Context, method, mediaType string, body []byte, r
 				return err
 			}
 		}
-		if !store.Sleep(ctx, wait) {
+		if !pace.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"office/internal/pace"
 	"office/internal/store"
 )
 
@@ -54,7 +55,7 @@ func (p *poller) pollOnce(ctx context.Context) error {
 	}
 	next := updates[len(updates)-1].ID + 1
 	if next == p.offset { // a server that ignores the offset must not be asked without pause
-		store.Sleep(ctx, firstRetry)
+		pace.Sleep(ctx, firstRetry)
 	}
 	p.offset, p.heardAt = next, p.db.Now()
 	return nil

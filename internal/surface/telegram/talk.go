@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"office/internal/memory"
+	"office/internal/pace"
 	"office/internal/run"
 	"office/internal/store"
 )
@@ -86,7 +87,7 @@ func (x *exchange) ask(ctx context.Context, m *message, request run.Message) err
 // addFile puts a document in the library, and has the agent do what its caption says.
 func (x *exchange) addFile(ctx context.Context, m *message) error {
 	data, err := x.bot.download(ctx, *m.Document)
-	for try := 1; try < downloadTries && err != nil && !errors.Is(err, store.ErrTooLarge) && store.Sleep(ctx, firstRetry); try++ {
+	for try := 1; try < downloadTries && err != nil && !errors.Is(err, store.ErrTooLarge) && pace.Sleep(ctx, firstRetry); try++ {
 		data, err = x.bot.download(ctx, *m.Document)
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"office/internal/config"
 	"office/internal/desk"
 	"office/internal/notice"
+	"office/internal/pace"
 	"office/internal/store"
 )
 
@@ -105,7 +106,7 @@ func (s *server) persist(ctx context.Context, what string, try func() error) {
 		if wait == firstRetry {
 			s.db.Log().Warn("Telegram: cannot "+what+", and will keep trying", "error", err)
 		}
-		if !store.Sleep(ctx, wait) {
+		if !pace.Sleep(ctx, wait) {
 			return
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"office/internal/config"
+	"office/internal/pace"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -93,7 +94,7 @@ func (w *watcher) run(ctx context.Context) {
 
 // wait reports false if the settings change or ctx ends before d has passed.
 func (w *watcher) wait(ctx context.Context, d time.Duration) bool {
-	for store.Tick(ctx, min(d, glance)) && w.watched() == w.account {
+	for pace.Tick(ctx, min(d, glance)) && w.watched() == w.account {
 		if d -= glance; d <= 0 {
 			return true
 		}
