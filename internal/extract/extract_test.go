@@ -107,6 +107,7 @@ func TestHTML(t *testing.T) {
 		Title: "Our prices",
 		Text:  "# Prices\n\nWax & wicks < 5 €, snake_case logo\n\nItem | Price\nNoir | 19\n\nOne\n\nTwo\n\nThree",
 	}, read(t, "a.html", priceList))
+	assert.Equal(t, "## Learn C#\n\n# #", read(t, "a.html", "<h2>Learn\nC#</h2><h3> </h3><h1>#").Text)
 	assert.Equal(t, "Año", read(t, "a.html", utf16(t, "<title>a</title><p>Año")).Text)
 	assert.ErrorContains(t, refusal(t, "a.html", strings.Repeat("<div>", 10000)), "damaged")
 }
@@ -125,4 +126,4 @@ func TestPageKeepsOnlyTheArticle(t *testing.T) {
 	assert.Equal(t, "[Home](https://example.com/)\n\nCall us.", doc.Text)
 }
 
-func FuzzHTML(f *testing.F) { fuzz(f, parseHTML, asIs, priceList) }
+func FuzzHTML(f *testing.F) { fuzz(f, parseHTML, asIs, priceList, "<h1>#<h1 00000") }

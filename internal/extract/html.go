@@ -3,6 +3,7 @@ package extract
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -88,6 +89,9 @@ func markdown(ctx context.Context, root *html.Node, address string) (string, err
 	}
 	c.Register.RendererFor("img", converter.TagTypeInline, renderImage, converter.PriorityEarly)
 	c.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly)
+	for level := 1; level <= 6; level++ {
+		c.Register.RendererFor(fmt.Sprint("h", level), converter.TagTypeBlock, renderHeading, converter.PriorityEarly)
+	}
 	text, err := c.ConvertNode(root, converter.WithContext(ctx), converter.WithDomain(address))
 	if err != nil {
 		return "", damaged(err)
@@ -101,6 +105,17 @@ var entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "\u00a0", " ")
 // renderImage keeps only the description: the address is a tracker or a megabyte of base64.
 func renderImage(_ converter.Context, w converter.Writer, node *html.Node) converter.RenderStatus {
 	_, _ = w.WriteString(oneLine(dom.GetAttributeOr(node, "alt", ""))) // a buffer
+	return converter.RenderSuccess
+}
+
+// renderHeading leaves a closing # as it is. The converter's own would write over the letter before it.
+func renderHeading(ctx converter.Context, w converter.Writer, heading *html.Node) converter.RenderStatus {
+	var content bytes.Buffer
+	ctx.RenderChildNodes(ctx, &content, heading)
+	if words := oneLine(content.String()); words != "" {
+		level := int(heading.Data[1] - '0')
+		_, _ = w.WriteString("\n\n" + strings.Repeat("#", level) + " " + words + "\n\n") // a buffer
+	}
 	return converter.RenderSuccess
 }
 
