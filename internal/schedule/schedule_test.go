@@ -245,6 +245,19 @@ func TestAStaleCommitmentWakesTheModelOnce(t *testing.T) {
 	})
 }
 
+func TestAStaleCommitmentComesAgainAfterAFailedRun(t *testing.T) {
+	each(t, `cron: "0 */2 * * *", only_if: stale_commitments`, func(t *testing.T, o *apptest.Office) {
+		o.Model.SetScript(llmtest.Steps(llmtest.Status(400)))
+		o.Write("brain/COMMITMENTS.md", "| Quote | Dana | 2027-03-01 | open |\n")
+		o.Pass(2 * time.Hour)
+		o.Model.SetScript(llmtest.Steps(llmtest.Say("Chased.")))
+		o.Pass(2 * time.Hour)
+		o.Pass(2 * time.Hour)
+		require.Len(t, runs(t, o, "job"), 2)
+		assert.Equal(t, "Chased.", runs(t, o, "job")[0].Output)
+	})
+}
+
 func BenchmarkIdleSweep(b *testing.B) {
 	o := apptest.New(b, apptest.Setup{Clock: monday(), YAML: job(`cron: "@daily"`)}).Start()
 	for b.Loop() {

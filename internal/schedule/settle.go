@@ -49,6 +49,8 @@ func (s *Scheduler) settle(ctx context.Context, tx *store.Tx, schedule config.Sc
 	}
 	if last.Status != run.Failed || schedule.Meeting != "" {
 		st.CoveredTo = st.StartedAt
+	} else {
+		st.Seen = nil
 	}
 	if schedule.Meeting != "" {
 		err = s.minute(ctx, tx, schedule, st, last)
