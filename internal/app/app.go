@@ -5,6 +5,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -47,7 +48,6 @@ type Office struct {
 	DB   *store.DB
 
 	state   State
-	token   config.Secret
 	config  config.Source
 	models  models
 	mirrors mirrors
@@ -70,30 +70,30 @@ func Open(ctx context.Context, options Options) (*Office, error) {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
-	live, err := config.Open(options.Dir, options.Getenv)
+	dir, err := config.Locate(options.Dir)
 	if err != nil {
 		return nil, err
 	}
-	o := &Office{state: StateOf(live.Current().Dir), models: models{scripted: options.Scripted}}
+	o := &Office{state: StateOf(dir), models: models{scripted: options.Scripted}}
 	if o.unlock, err = o.state.lock(); err != nil {
 		return nil, err
 	}
-	if err := o.open(ctx, live, options); err != nil {
+	if err := o.open(ctx, options); err != nil {
 		return nil, errors.Join(err, o.unlock())
 	}
 	return o, nil
 }
 
-func (o *Office) open(ctx context.Context, live *config.Live, options Options) (err error) {
-	if live.Current().Token == "" {
-		if options.Getenv, err = o.state.withToken(options.Getenv); err != nil {
-			return err
-		}
-		if live, err = config.Open(options.Dir, options.Getenv); err != nil {
-			return err
-		}
+func (o *Office) open(ctx context.Context, options Options) error {
+	options.Getenv = o.state.withOwnToken(options.Getenv)
+	live, err := config.Open(options.Dir, options.Getenv)
+	if err != nil {
+		return err
 	}
-	o.config, o.token = live.Current, live.Current().Token
+	if o.config = live.Current; o.config().Token == "" {
+		_, err := o.state.Secret(tokenFile)
+		return fmt.Errorf("make the owner's token: %w", err)
+	}
 	if o.mcpToken, err = o.state.MCPToken(); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (o *Office) open(ctx context.Context, live *config.Live, options Options) (
 
 func (o *Office) wire(live *config.Live, getenv func(string) string) {
 	ledger := budget.New(o.DB, o.config)
-	o.library = memory.New(o.DB, o.config, func(model config.Model) llm.Embedder { return newEmbedder(o.DB, ledger, model) })
+	o.library = memory.New(o.DB, o.config, func(model config.Model) llm.Embedder { return newEmbedder(o.DB, o.config, ledger, model) })
 	o.bridge = mcp.New(o.config, o.DB.Log())
 	o.mailbox = mail.New(o.DB, o.config)
 	tools := tool.Providers{
@@ -136,7 +136,7 @@ func (o *Office) wire(live *config.Live, getenv func(string) string) {
 }
 
 // Token is the owner's, for the API.
-func (o *Office) Token() config.Secret { return o.token }
+func (o *Office) Token() config.Secret { return o.config().Token }
 
 // Close ends the office's child processes, and lets the folder go. [Office.Serve] must have returned.
 func (o *Office) Close() error {

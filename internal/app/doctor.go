@@ -16,6 +16,7 @@ import (
 
 	"office/internal/backup"
 	"office/internal/config"
+	"office/internal/outbound"
 	"office/internal/store"
 	"office/internal/text"
 	"office/internal/watchdog"
@@ -175,7 +176,7 @@ func clockAt(ctx context.Context, url string) (time.Time, bool) {
 	if err != nil {
 		return time.Time{}, false
 	}
-	answer, err := probing.RoundTrip(request)
+	answer, err := outbound.Transport.RoundTrip(request)
 	if err != nil {
 		return time.Time{}, false
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"office/internal/budget"
 	"office/internal/config"
@@ -19,16 +20,17 @@ import (
 const embedderPayer = "(search)"
 
 // embedder holds the calls that search makes to the rules of every model call: none
-// while the office is paused, and none that does not fit the budget.
+// while the office is paused, none that does not fit the budget, and none with a secret.
 type embedder struct {
 	client llm.Embedder
 	model  config.Model
 	db     *store.DB
+	config config.Source
 	ledger *budget.Ledger
 }
 
-func newEmbedder(db *store.DB, ledger *budget.Ledger, model config.Model) embedder {
-	e := embedder{client: openai.New(model), model: model, db: db, ledger: ledger}
+func newEmbedder(db *store.DB, source config.Source, ledger *budget.Ledger, model config.Model) embedder {
+	e := embedder{client: openai.New(model), model: model, db: db, config: source, ledger: ledger}
 	if model.Provider == config.Ollama {
 		e.client = ollama.New(model)
 	}
@@ -40,24 +42,16 @@ func (e embedder) Embed(ctx context.Context, texts []string) ([][]float32, int, 
 	if paused, err := gate.Paused(ctx, e.db); paused {
 		return nil, 0, cmp.Or(err, run.ErrPaused)
 	}
-	size := 0
-	for _, text := range texts {
-		size += len(text)
+	texts, size := slices.Clone(texts), 0
+	for i, text := range texts {
+		texts[i] = e.config().Redact(text)
+		size += len(texts[i])
 	}
 	if budget.WorstCase(e.model, size) == 0 { // so that a search needs no write
 		return e.client.Embed(ctx, texts)
 	}
-	var reservation budget.Reservation
-	var short error // commits, as the ledger tells the owner of it
-	err := e.db.Write(ctx, func(tx *store.Tx) (err error) {
-		reservation, err = e.ledger.Reserve(ctx, tx, budget.Call{Agent: embedderPayer, Model: e.model}, size)
-		if _, ok := errors.AsType[*budget.ShortError](err); ok {
-			short = err
-			return nil
-		}
-		return err
-	})
-	if err = cmp.Or(err, short); err != nil {
+	reservation, err := e.ledger.Hold(ctx, budget.Call{Agent: embedderPayer, Model: e.model}, size, nil)
+	if err != nil {
 		return nil, 0, err
 	}
 	vectors, tokens, failure := e.client.Embed(ctx, texts)

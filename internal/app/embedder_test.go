@@ -18,12 +18,13 @@ import (
 	"office/internal/memory"
 )
 
-func TestEmbedderKeepsToThePauseAndTheBudget(t *testing.T) {
+func TestEmbedderKeepsToThePauseAndTheBudgetAndGetsNoSecret(t *testing.T) {
 	apptest.Each(t, apptest.Setup{}, func(t *testing.T, o *apptest.Office) {
 		var calls atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			var request struct{ Input []string }
 			assert.NoError(t, json.NewDecoder(r.Body).Decode(&request))
+			assert.NotContains(t, strings.Join(request.Input, " "), apptest.Token)
 			calls.Add(1)
 			items := strings.Repeat(`,{"embedding":[1,2]}`, len(request.Input))
 			fmt.Fprintf(w, `{"data":[%s],"usage":{"prompt_tokens":10}}`, items[1:])
@@ -35,7 +36,7 @@ func TestEmbedderKeepsToThePauseAndTheBudget(t *testing.T) {
 		}
 		awaitNote := func(want string) {
 			require.EventuallyWithT(t, func(c *assert.CollectT) {
-				found, err := o.Desk.Search(t.Context(), memory.Query{Text: "wax"})
+				found, err := o.Desk.Search(t.Context(), memory.Query{Text: "wax " + apptest.Token})
 				require.NoError(c, err)
 				assert.Regexp(c, want, found.Note)
 			}, time.Minute, 20*time.Millisecond)

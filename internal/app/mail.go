@@ -41,9 +41,10 @@ func (o *Office) takeMail(ctx context.Context, tx *store.Tx, m mail.Incoming) er
 	if account == nil || account.Agent == "" {
 		return errors.New("no agent takes mail any more")
 	}
+	m.Subject, m.Text = o.config().Redact(m.Subject), o.config().Redact(m.Text)
 	if !m.Automatic {
 		_, err := o.engine.Submit(ctx, tx, run.Message{
-			Text: account.Prompt, Agent: account.Agent, Trigger: "mail", Key: m.Key, Arose: m.Arrived, Attachment: m.Text, Outside: m.Source(),
+			Text: account.Prompt, Agent: account.Agent, Trigger: run.ByMail, Key: m.Key, Arose: m.Arrived, Attachment: m.Text, Outside: m.Source(),
 		})
 		if err != nil {
 			return err

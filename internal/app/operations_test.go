@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,8 +58,10 @@ func TestDoctorNamesEachFaultOfAStoppedOffice(t *testing.T) {
 		switch r.Method + " " + r.URL.Path {
 		case "GET /v1/models":
 			fmt.Fprint(w, `{"data":[{"id":"large"},{"id":"models/small"}]}`)
-		case "GET /v1/models/claude-sonnet-5-5", "GET /bot1:good-token/getMe":
-			fmt.Fprint(w, `{}`)
+		case "GET /v1/models/claude-sonnet-5-5", "POST /bot1:good-token/getMe":
+			fmt.Fprint(w, `{"ok":true}`)
+		case "POST /bot2:bad-token/getMe":
+			http.Error(w, `{"ok":false,"error_code":401,"description":"Unauthorized"}`, http.StatusUnauthorized)
 		default:
 			http.Error(w, `{"error":{"message":"wrong-key-123 is wrong"}}`, http.StatusUnauthorized)
 		}
@@ -135,4 +139,41 @@ func TestNoSecretReachesTheLog(t *testing.T) {
 	require.NoError(t, office.Close())
 	assert.Contains(t, written.String(),
 		`"msg":"it is [secret]","kept":"[secret]","group":{"error":"[secret]","bytes":"[secret]","inner":{"list":"[[secret]]"},"count":3}`)
+}
+
+func TestChangedTokenIsInForceAtOnce(t *testing.T) {
+	t.Parallel()
+	o := apptest.New(t, apptest.Setup{Env: map[string]string{"OFFICE_TOKEN": ""}})
+	o.Write(".env", "OFFICE_TOKEN="+apptest.Token)
+	o.Start()
+	admits := func(token string) (admitted []bool) {
+		for _, path := range []string{"/api/v1/status", "/metrics", "/board"} {
+			_, answer := o.Request(http.MethodGet, path, nil, "Authorization", "Bearer "+token)
+			admitted = append(admitted, !strings.Contains(answer, "owner's token") && !strings.Contains(answer, "office login"))
+		}
+		return slices.Compact(admitted)
+	}
+	assert.Equal(t, []bool{true}, admits(apptest.Token))
+
+	o.Write(".env", "")
+	require.NoError(t, o.Desk.Reload(t.Context()))
+	made := strings.TrimSpace(o.Read(".office/token"))
+	assert.Equal(t, []bool{false}, admits(apptest.Token))
+	assert.Equal(t, []bool{true}, admits(made))
+	assert.NotContains(t, o.Desk.Config().Redact(made), made)
+
+	o.Write(".env", "OFFICE_TOKEN=another-token-0123456789")
+	require.NoError(t, o.Desk.Reload(t.Context()))
+	assert.Equal(t, []bool{false}, admits(made))
+	assert.Equal(t, []bool{true}, admits("another-token-0123456789"))
+}
+
+func TestAFallbackDoesNotPassAModelsTest(t *testing.T) {
+	t.Parallel()
+	o := apptest.New(t, apptest.Setup{})
+	o.Write("office.yaml", fmt.Sprintf(`models:
+  default: {provider: openai, base_url: "http://%s", model: away, fallback: spare}
+  spare: {provider: openai, base_url: %q, model: scripted}`, testenv.FreeAddress(t), o.Model.URL))
+	assert.ErrorContains(t, o.Start().Desk.TestModel(t.Context()), "did not answer")
+	assert.Empty(t, o.Model.Turns())
 }

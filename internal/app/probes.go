@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"office/internal/llm/openai"
 	"office/internal/surface/notion"
 	"office/internal/surface/planka"
+	"office/internal/surface/telegram"
 	"office/internal/text"
 	"office/internal/tool/mail"
 	"office/internal/tool/mcp"
@@ -28,9 +28,6 @@ const (
 	connectionRemedy = "Check its server, and its settings in office.yaml."
 	mailRemedy       = "Check the servers and the password under mail in office.yaml."
 )
-
-// probing uses no proxy and follows no redirect, so a key goes only where the owner wrote.
-var probing = &http.Transport{DisableKeepAlives: true}
 
 // serverProbes returns a probe for each server that a configuration names.
 func serverProbes(cfg *config.Config) (probes []probe) {
@@ -122,18 +119,6 @@ func channelProbes(cfg *config.Config) (probes []probe) {
 
 func botProbe(name, api string, token config.Secret) probe {
 	return probe{name, "Check the token that @BotFather gave, and api_url.", func(ctx context.Context) (string, error) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, api+"/bot"+string(token)+"/getMe", nil)
-		if err != nil {
-			return "", errors.New("its token has a character that it cannot have") // the error would quote it
-		}
-		answer, err := probing.RoundTrip(request)
-		if err != nil {
-			return "", err
-		}
-		defer answer.Body.Close()
-		if answer.StatusCode != http.StatusOK {
-			return "", fmt.Errorf("it answers %s", answer.Status)
-		}
-		return "It takes the token.", nil
+		return "It takes the token.", telegram.Check(ctx, api, token)
 	}}
 }

@@ -114,9 +114,9 @@ func (o *Office) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", o.health)
 	mux.Handle(hook.Pattern, hook.Receiver(o.Desk))
-	mux.Handle("GET /metrics", api.Metrics(o.Desk, o.token, Version()))
-	mux.Handle(api.Prefix+"/", api.New(o.Desk, o.token, Version()))
-	mux.Handle("/", web.New(o.Desk, web.Options{Token: o.token, Demo: o.models.scripted != nil}))
+	mux.Handle("GET /metrics", api.Metrics(o.Desk, Version()))
+	mux.Handle(api.Prefix+"/", api.New(o.Desk, Version()))
+	mux.Handle("/", web.New(o.Desk, web.Options{Demo: o.models.scripted != nil}))
 	mux.Handle(mcp.Path, mcp.New(o.Desk, o.mcpToken, Version()))
 	return mux
 }

@@ -83,7 +83,7 @@ func (s State) withdrawURL() { _ = os.Remove(s.File("url")) } // see URL for why
 // Token returns the owner's token, for a client: OFFICE_TOKEN, or else the one that
 // the office made. It works while the folder has a mistake in it.
 func (s State) Token(getenv func(string) string) (config.Secret, error) {
-	token := config.Secret(getenv(tokenVariable))
+	token := config.Secret(getenv(config.TokenVariable))
 	if cfg, err := config.Load(filepath.Dir(string(s)), getenv); err == nil {
 		token = cfg.Token // it may be in .env
 	}
@@ -93,18 +93,21 @@ func (s State) Token(getenv func(string) string) (config.Secret, error) {
 	return s.readSecret(tokenFile)
 }
 
-const tokenVariable, tokenFile = "OFFICE_TOKEN", "token"
+const tokenFile = "token"
 
-// withToken returns the environment with OFFICE_TOKEN set to the token that the office
-// made, so that the configuration hides it as it does every other secret.
-func (s State) withToken(getenv func(string) string) (func(string) string, error) {
-	token, err := s.Secret(tokenFile)
+// withOwnToken returns the environment with [config.OwnToken], so that the configuration
+// hides that as it does every other secret. The token is made when it is first needed.
+func (s State) withOwnToken(getenv func(string) string) func(string) string {
 	return func(name string) string {
-		if name == tokenVariable {
-			return string(token)
+		if name != config.OwnToken {
+			return getenv(name)
 		}
-		return getenv(name)
-	}, err
+		token, err := s.Secret(tokenFile)
+		if err != nil {
+			return ""
+		}
+		return string(token)
+	}
 }
 
 // Secret returns the random secret in the named file, and makes it the first time.

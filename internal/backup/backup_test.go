@@ -203,10 +203,12 @@ models: {default: {provider: openai, base_url: "http://127.0.0.1:1/v1", model: m
 database: postgres://me:hush@db.example/office
 limits: {tokens: 5000}
 connections:
-  a: {command: a, args: [--token, hush1, --api-key=hush2, --plain, kept], env: {A_KEY: hush3, B_KEY: "${B}", MODE: kept}, tools: {get_token: read}}
-  b: {url: "https://b.example/mcp?key=hush4", headers: {Authorization: Bearer hush5}}
+  a: {command: a, args: [--token, hush1, --api-key=hush2, --plain, kept], env: {A_KEY: hush3, B_KEY: "${B}", MODE: kept, DB_PASS: hush7, GIT_AUTHOR: kept}, tools: {get_token: read}}
+  b: {url: "https://b.example/mcp?key=hush4", headers: {Authorization: Bearer hush5}, oauth: true}
+webhooks: [{url: "https://c.example/hush8", secret: "${C}"}]
+backups: {secrets: false}
 `,
-		".env": "B=hush6\n", ".env.old": "hush", "office.yaml~": "hush", ".office/token": "hush", ".office/oauth/a.json": "hush",
+		".env": "B=hush6\nC=" + strings.Repeat("hush", 8), ".env.old": "hush", "office.yaml~": "hush", ".office/token": "hush", ".office/oauth/a.json": "hush",
 		".office/backups/x": "never", ".office/mirror": "never", ".git/config": "never", "notes/plan.txt": "kept",
 	})
 	dir, outside := source.Config.Dir, t.TempDir()
@@ -232,7 +234,7 @@ connections:
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		"MODELS_DEFAULT_API_KEY", "DATABASE", "CONNECTIONS_A_ARGS_2", "CONNECTIONS_A_ARGS_3", "CONNECTIONS_A_ENV_A_KEY",
-		"CONNECTIONS_B_URL", "CONNECTIONS_B_HEADERS_AUTHORIZATION",
+		"CONNECTIONS_A_ENV_DB_PASS", "CONNECTIONS_B_URL", "CONNECTIONS_B_HEADERS_AUTHORIZATION", "WEBHOOKS_1_URL",
 	}, summary.Withheld)
 	_, err = config.Load(restored, noEnv)
 	assert.ErrorContains(t, err, "MODELS_DEFAULT_API_KEY is not set")

@@ -30,6 +30,9 @@ var Statuses = []Status{Todo, Doing, Review, Done, Blocked, Cancelled}
 // Delivered reports whether the card has a result that others can build on.
 func (s Status) Delivered() bool { return s == Review || s == Done }
 
+// Closed reports whether the card is done or cancelled.
+func (s Status) Closed() bool { return s == Done || s == Cancelled }
+
 // Stuck reports whether the card will get no result unless the owner steps in.
 func (s Status) Stuck() bool { return s == Blocked || s == Cancelled }
 
@@ -101,7 +104,6 @@ type Filter struct {
 	Assignee     string
 	Business     string
 	Goal         int64
-	Parent       int64
 	Title        string // some of its words
 	DueBefore    string
 	ChangedSince store.Time
@@ -112,7 +114,6 @@ func (c Filter) sql() (f store.Filter) {
 	store.Equal(&f, "assignee", c.Assignee)
 	store.Equal(&f, "business", c.Business)
 	store.Equal(&f, "goal_id", c.Goal)
-	store.Equal(&f, "parent_id", c.Parent)
 	f.Contains(c.Title, "title")
 	if c.Open {
 		f.And("status IN ('todo', 'doing', 'review', 'blocked')")

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -26,12 +27,14 @@ type Comment struct {
 	CreatedAt store.Time  `db:"created_at" json:"created_at"`
 }
 
-// Say adds a remark to a card.
-func Say(ctx context.Context, tx *store.Tx, card int64, author, text string) error {
+// Say adds a remark to a card, and returns its id.
+func Say(ctx context.Context, tx *store.Tx, card int64, author, text string) (int64, error) {
 	if strings.TrimSpace(text) == "" {
-		return store.Errorf(store.ErrInvalid, "the comment is empty")
+		return 0, store.Errorf(store.ErrInvalid, "the comment is empty")
 	}
-	return comment(ctx, tx, Comment{Card: card, Author: author, Kind: Remark, Text: text})
+	remark := Comment{Card: card, Author: author, Kind: Remark, Text: text}
+	err := cmp.Or(remark.add(ctx, tx), tx.Await(ctx))
+	return remark.ID, err
 }
 
 // Log records on a card what someone did. Card zero, a message's, has no log.
@@ -39,17 +42,18 @@ func Log(ctx context.Context, tx *store.Tx, card int64, author, text string) err
 	if card == 0 {
 		return nil
 	}
-	return comment(ctx, tx, Comment{Card: card, Author: author, Kind: Record, Text: text})
+	return (&Comment{Card: card, Author: author, Kind: Record, Text: text}).add(ctx, tx)
 }
 
-func comment(ctx context.Context, tx *store.Tx, c Comment) error {
-	err := tx.Exec(ctx, `INSERT INTO comments (card_id, author, kind, text, created_at) VALUES ($1, $2, $3, $4, $5)`,
+// add needs the card to exist.
+func (c *Comment) add(ctx context.Context, tx *store.Tx) error {
+	err := tx.Later(ctx, &c.ID, `INSERT INTO comments (card_id, author, kind, text, created_at) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
 		c.Card, c.Author, c.Kind, c.Text, tx.Now())
 	if err != nil {
 		return err
 	}
 	tx.Publish(store.Event{Kind: store.CommentEvent, ID: c.Card, Agent: c.Author})
-	return tx.Exec(ctx, `UPDATE cards SET updated_at = $2 WHERE id = $1`, c.Card, tx.Now())
+	return tx.Queue(ctx, `UPDATE cards SET updated_at = $2 WHERE id = $1`, c.Card, tx.Now())
 }
 
 // Comments returns a card's history, oldest first.

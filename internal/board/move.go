@@ -49,10 +49,20 @@ func (c *Card) Block(ctx context.Context, tx *store.Tx, reason string) error {
 	return c.move(ctx, tx, Blocked, reason)
 }
 
+// CanAccept reports whether [Card.Accept] would agree.
+func (c *Card) CanAccept() bool {
+	return c.Status == Review || c.Assignee == config.Owner && !c.Status.Closed()
+}
+
+// CanSendBack reports whether [Card.SendBack] would agree.
+func (c *Card) CanSendBack() bool { return c.Status.Delivered() && c.Assignee != config.Owner }
+
+// CanReopen reports whether [Card.Reopen] would agree.
+func (c *Card) CanReopen() bool { return c.Status.Stuck() && c.BlockedBy == 0 }
+
 // Accept is the owner's yes to a result, or their word that their own card is done.
 func (c *Card) Accept(ctx context.Context, tx *store.Tx) error {
-	own := c.Assignee == config.Owner && c.Status != Done && c.Status != Cancelled
-	if c.Status != Review && !own {
+	if !c.CanAccept() {
 		return c.refuse("accepted")
 	}
 	if err := Log(ctx, tx, c.ID, config.Owner, "Accepted."); err != nil {
@@ -75,10 +85,10 @@ func (c *Card) Revise(ctx context.Context, tx *store.Tx, result string) error {
 
 // SendBack has the same agent work the card again, with the owner's comment.
 func (c *Card) SendBack(ctx context.Context, tx *store.Tx, comment string) error {
-	if !c.Status.Delivered() || c.Assignee == config.Owner {
+	if !c.CanSendBack() {
 		return c.refuse("sent back")
 	}
-	if err := Say(ctx, tx, c.ID, config.Owner, comment); err != nil {
+	if _, err := Say(ctx, tx, c.ID, config.Owner, comment); err != nil {
 		return err
 	}
 	return c.reopen(ctx, tx)
@@ -89,7 +99,7 @@ func (c *Card) Reopen(ctx context.Context, tx *store.Tx) error {
 	switch {
 	case c.BlockedBy != 0:
 		return store.Errorf(store.ErrConflict, "%s waits for card %d: retry that one", c, c.BlockedBy)
-	case !c.Status.Stuck():
+	case !c.CanReopen():
 		return c.refuse("retried")
 	}
 	return c.reopen(ctx, tx)
@@ -104,7 +114,7 @@ func (c *Card) reopen(ctx context.Context, tx *store.Tx) error {
 
 // Cancel drops the card, and blocks those that come after it.
 func (c *Card) Cancel(ctx context.Context, tx *store.Tx, reason string) error {
-	if c.Status == Done || c.Status == Cancelled {
+	if c.Status.Closed() {
 		return c.refuse("cancelled")
 	}
 	return c.move(ctx, tx, Cancelled, reason)

@@ -125,7 +125,7 @@ func (w *Writer) gather(ctx context.Context, morning bool) (p *page, err error) 
 	p.acted = actions(gate.Filter{Outward: true, Outcome: gate.Done, FinishedSince: p.since}, few)
 	p.finished = cards(board.Filter{Status: board.Done, ChangedSince: p.since})
 	p.ran, err = store.All[run.Run](ctx, db, `SELECT started_by, MAX(id) AS id FROM runs
-		WHERE `+doneSince+` AND started_by LIKE $2 GROUP BY started_by ORDER BY 2 DESC`, p.since, BySchedule+"%")
+		WHERE `+doneSince+` AND started_by LIKE $2 GROUP BY started_by ORDER BY 2 DESC`, p.since, run.BySchedule+"%")
 	r.keep(err)
 	r.keep(db.Get(ctx, &p.answered, `SELECT COUNT(*) FROM runs t WHERE `+doneSince+` AND card_id = 0 AND`+unscheduled, p.since))
 

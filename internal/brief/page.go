@@ -129,7 +129,7 @@ func (p *page) writeDone(s *sheet) {
 		s.item("Answered %s.", text.Count(p.answered, "request"))
 	}
 	list(s, firstFew(p.ran), "schedules that ran", func(r run.Run) {
-		s.item("The schedule %s ran: `office runs %d`.", plain(strings.TrimPrefix(r.StartedBy, BySchedule), nameWidth), r.ID)
+		s.item("The schedule %s ran: `office runs %d`.", plain(strings.TrimPrefix(r.StartedBy, run.BySchedule), nameWidth), r.ID)
 	})
 }
 

@@ -16,12 +16,9 @@ import (
 	"office/internal/text"
 )
 
-// BySchedule begins the [run.Run.StartedBy] of a schedule's run, and its name follows.
-const BySchedule = "schedule:"
-
 // unscheduled picks the rows of a table t whose goal no schedule began. If what the
 // clock starts counted as work, an idle office would keep itself busy for ever.
-const unscheduled = ` NOT EXISTS (SELECT 1 FROM runs goal WHERE goal.id = t.goal_id AND goal.started_by LIKE '` + BySchedule + `%') `
+const unscheduled = ` NOT EXISTS (SELECT 1 FROM runs goal WHERE goal.id = t.goal_id AND goal.started_by LIKE '` + run.BySchedule + `%') `
 
 // maxWork is how many of each kind a [Work] holds.
 const maxWork = 50

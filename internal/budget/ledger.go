@@ -8,6 +8,7 @@ package budget
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -100,6 +101,23 @@ func (l *Ledger) Reserve(ctx context.Context, tx *store.Tx, call Call, promptByt
 		return r, short
 	}
 	return r, r.book(ctx, tx, 0, llm.Usage{}, r.Amount)
+}
+
+// Hold is [Ledger.Reserve] in a write of its own. If along is not nil it shares that write,
+// with an empty reservation if the call does not fit, and its error undoes all.
+func (l *Ledger) Hold(ctx context.Context, call Call, promptBytes int, along func(*store.Tx, Reservation) error) (r Reservation, err error) {
+	var short error
+	err = l.db.Write(ctx, func(tx *store.Tx) (err error) {
+		r, err = l.Reserve(ctx, tx, call, promptBytes)
+		if _, ok := errors.AsType[*ShortError](err); ok {
+			r, short, err = Reservation{}, err, nil
+		}
+		if err != nil || along == nil {
+			return err
+		}
+		return along(tx, r)
+	})
+	return r, cmp.Or(err, short)
 }
 
 // Unreserved returns the reservation for a call to a free model, which needs no write.

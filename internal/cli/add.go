@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,8 +80,23 @@ func (c addCommand) add(s *session) (all []memory.Added, err error) {
 		}
 		s.status(fmt.Sprintf("%d  %s", len(all), text.Line(filepath.Base(added.Name), 60)))
 	}
-	if _, end := decoder.Token(); err != nil || end != nil {
-		return nil, fmt.Errorf("the office stopped adding after %s; those are kept, so add the same again", text.Count(len(all), "file"))
+	if err == nil {
+		err = endOfAdding(decoder)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the office stopped adding after %s: %w. Those are kept, so add the same again", text.Count(len(all), "file"), err)
 	}
 	return all, nil
+}
+
+// endOfAdding reads what follows the last item: ]} or else ],"error":"…"}.
+func endOfAdding(decoder *json.Decoder) error {
+	var cause string
+	if _, err := decoder.Token(); err != nil {
+		return err
+	}
+	if next, err := decoder.Token(); err != nil || next != "error" {
+		return err
+	}
+	return cmp.Or(decoder.Decode(&cause), errors.New(cause))
 }

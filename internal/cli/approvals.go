@@ -94,18 +94,21 @@ func (approveCommand) Help() string {
 }
 
 func (c approveCommand) Run(s *session) error {
-	approval := api.Approval{Payload: store.JSON(c.Payload)}
-	s.working()
-	if c.Edit && c.Payload == "" {
-		action, err := get[gate.Action](s, at("/approvals", c.ID), nil)
-		if err != nil {
-			return err
-		}
-		if approval.Payload, err = s.editPayload(action.Payload); err != nil {
-			return err
-		}
+	approve := func(payload store.JSON) error {
+		return show(s.working(), posting(at("/approvals", c.ID, "approve"), api.Approval{Payload: payload}), s.decided)
 	}
-	return show(s, posting(at("/approvals", c.ID, "approve"), approval), s.decided)
+	if !c.Edit || c.Payload != "" {
+		return approve(store.JSON(c.Payload))
+	}
+	action, err := get[gate.Action](s, at("/approvals", c.ID), nil)
+	if err != nil {
+		return err
+	}
+	edited, err := s.editPayload(action.Payload)
+	if err != nil {
+		return err
+	}
+	return givingBack(string(edited), approve(edited))
 }
 
 func (s *session) decided(a gate.Action) {

@@ -85,6 +85,11 @@ func (c adoptRule) Run(s *session) error {
 			proposal.When = p.When
 		}
 	}
+	if s.interactive && proposal.When != "" { // it may have widened since it was listed
+		if yes, err := s.confirm(fmt.Sprintf("Let such calls run without asking, when\n    %s\nAdopt it?", text.Reveal(proposal.When))); !yes {
+			return err
+		}
+	}
 	return show(s, posting("/rules/adopt", proposal), s.rules)
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -114,7 +115,6 @@ type acceptCard struct {
 
 func (c acceptCard) Run(s *session) error {
 	var acceptance api.Acceptance
-	s.working() // a card may come after one of the owner's own
 	if c.Edit {
 		card, err := get[board.Card](s, at("/cards", c.ID), nil)
 		if err != nil {
@@ -123,8 +123,12 @@ func (c acceptCard) Run(s *session) error {
 		if acceptance.Result, err = s.edit("result-*.md", card.Result+"\n"); err != nil {
 			return err
 		}
+		if strings.TrimSpace(acceptance.Result) == "" {
+			return errors.New("the result is empty, so nothing was accepted")
+		}
 	}
-	return show(s, posting(at("/cards", c.ID, "accept"), acceptance), s.moved)
+	s.working() // a card may come after one of the owner's own
+	return givingBack(acceptance.Result, show(s, posting(at("/cards", c.ID, "accept"), acceptance), s.moved))
 }
 
 type commentCard struct {

@@ -38,13 +38,14 @@ type root struct {
 
 	Start startCommand `cmd:"" default:"withargs" hidden:""`
 
-	Ask    askCommand    `cmd:"" group:"Work" help:"Give the office a goal, and follow it."`
-	Inbox  inboxCommand  `cmd:"" group:"Work" help:"List all that waits for you."`
-	Brief  briefCommand  `cmd:"" group:"Work" help:"Make the day's brief: one page on how things stand."`
-	Board  boardCommand  `cmd:"" group:"Work" help:"List cards."`
-	Card   cardCommand   `cmd:"" group:"Work" help:"Show, add, accept or send back a card."`
-	Answer answerCommand `cmd:"" group:"Work" help:"Answer an agent's question."`
-	Runs   runsCommand   `cmd:"" group:"Work" help:"List runs, or show one step by step."`
+	Ask     askCommand     `cmd:"" group:"Work" help:"Give the office a goal, and follow it."`
+	Inbox   inboxCommand   `cmd:"" group:"Work" help:"List all that waits for you."`
+	Brief   briefCommand   `cmd:"" group:"Work" help:"Make the day's brief: one page on how things stand."`
+	Notices noticesCommand `cmd:"" group:"Work" help:"List what the office has had to tell you."`
+	Board   boardCommand   `cmd:"" group:"Work" help:"List cards."`
+	Card    cardCommand    `cmd:"" group:"Work" help:"Show, add, accept or send back a card."`
+	Answer  answerCommand  `cmd:"" group:"Work" help:"Answer an agent's question."`
+	Runs    runsCommand    `cmd:"" group:"Work" help:"List runs, or show one step by step."`
 
 	Schedules schedulesCommand `cmd:"" group:"Work" help:"List the schedules, or run one now."`
 

@@ -15,13 +15,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"office/internal/outbound"
 	"office/internal/store"
 	"office/internal/surface/api"
 	"office/internal/text"
 )
-
-// direct never sends the owner's token through a proxy.
-var direct = &http.Client{Transport: &http.Transport{}}
 
 // request is one call of the API.
 type request struct {
@@ -84,7 +82,7 @@ func (s *session) open(ctx context.Context, r request) (_ io.ReadCloser, err err
 	}
 	call.Header.Set("Authorization", "Bearer "+string(s.token))
 	call.Header.Set("Content-Type", "application/json")
-	answer, err := direct.Do(call)
+	answer, err := outbound.Client(0).Do(call)
 	if err != nil {
 		return nil, fmt.Errorf("the office does not answer: %w", err)
 	}
@@ -113,14 +111,19 @@ func get[T any](s *session, path string, parameters query) (T, error) {
 
 // show prints a request's answer: as the API gave it with --json, and else through render.
 func show[T any](s *session, r request, render func(T)) error {
+	raw, err := send[json.RawMessage](s, r)
+	if err != nil {
+		return err
+	}
+	return present(s, raw, render)
+}
+
+func present[T any](s *session, raw json.RawMessage, render func(T)) error {
 	if s.json {
-		raw, err := send[json.RawMessage](s, r)
-		if err != nil {
-			return err
-		}
 		return printJSON(raw)
 	}
-	answer, err := send[T](s, r)
+	var answer T
+	err := json.Unmarshal(raw, &answer)
 	if err == nil {
 		render(answer)
 	}

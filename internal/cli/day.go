@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"office/internal/brief"
+	"office/internal/notice"
 	"office/internal/schedule"
 	"office/internal/surface/api"
 	"office/internal/text"
@@ -81,4 +82,18 @@ type runSchedule struct {
 
 func (c runSchedule) Run(s *session) error {
 	return s.startAndFollow(posting("/schedules/"+url.PathEscape(c.Name)+"/run", nil))
+}
+
+type noticesCommand struct {
+	Kind   string `help:"Only those of one kind, such as alert or message."`
+	paging `embed:""`
+}
+
+func (c noticesCommand) Run(s *session) error {
+	return show(s, reading("/notices", c.with(query{"kind": c.Kind})), func(list api.List[notice.Notice]) {
+		table(s, list.Items, "There is nothing to tell.", "ID\tWHEN\tKIND\tNOTICE", func(n notice.Notice) []any {
+			return []any{n.ID, s.when(n.CreatedAt), n.Kind, n.Text}
+		})
+		s.more(list.Next)
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"office/internal/app"
 	"office/internal/config"
+	"office/internal/outbound"
 	"office/internal/pace"
 	"office/internal/surface/mcp"
 )
@@ -40,7 +41,7 @@ func (c mcpCommand) Run(s *session) error {
 			l.letGo()
 		}
 	})
-	return mcp.ServeStdio(ctx, app.Version(), direct, l.lend)
+	return mcp.ServeStdio(ctx, app.Version(), outbound.Client(0), l.lend)
 }
 
 // lender finds the office anew for each call, since a client keeps this command running

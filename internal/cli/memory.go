@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -140,11 +139,8 @@ func (c editDoc) Run(s *session) error {
 	if err != nil {
 		return err
 	}
-	err = show(s, request{http.MethodPut, "/document", api.Revision{Path: c.Path, Content: edited, From: document.Version}}, s.saved)
-	if err != nil {
-		return errors.Join(err, errors.New("your text is not saved; here it is:\n"+edited))
-	}
-	return nil
+	revision := api.Revision{Path: c.Path, Content: edited, From: document.Version}
+	return givingBack(edited, show(s, request{http.MethodPut, "/document", revision}, s.saved))
 }
 
 type docHistory struct {
@@ -162,9 +158,17 @@ func (c undoDoc) Run(s *session) error {
 	return show(s, posting("/document/undo", api.Versioned{Path: c.Path, Version: c.Version}), s.saved)
 }
 
-type trustDoc byPath
+type trustDoc struct {
+	byPath  `embed:""`
+	Version int `arg:"" optional:"" help:"The version that you read. If there is a newer one, nothing is trusted."`
+}
 
-func (c trustDoc) Run(s *session) error { return byPath(c).change(s, "trust") }
+func (c trustDoc) Run(s *session) error {
+	if c.Version == 0 {
+		return c.change(s, "trust")
+	}
+	return show(s, posting("/document/trust", api.Versioned{Path: c.Path, Version: c.Version}), s.saved)
+}
 
 type deleteDoc byPath
 

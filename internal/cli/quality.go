@@ -3,16 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"office/internal/budget"
+	"office/internal/config"
 	"office/internal/eval"
 	"office/internal/extract"
 	"office/internal/learn"
@@ -27,7 +27,7 @@ type capped struct {
 }
 
 // try posts a long request, and prints its progress. If the request needs a cap, it asks for one.
-func try[T any](s *session, path string, dollars float64, body func(budget.Money) any, render func(T) (stopped string)) error {
+func try[T any](s *session, path string, dollars float64, body func(budget.Money) any, render func(T)) error {
 	ctx, done := context.WithCancel(s.ctx)
 	defer done()
 	events, err := s.events(ctx)
@@ -36,27 +36,32 @@ func try[T any](s *session, path string, dollars float64, body func(budget.Money
 	}
 	go func() { // ends with ctx
 		for event := range events {
-			if event.Kind == store.TrialEvent {
+			if event.Kind == store.TrialEvent && event.Text != "" {
 				s.note("%s", event.Text)
 			}
 		}
 	}()
-	var stopped string
+	var ending struct{ Stopped string }
 	post := func() error {
-		return show(s, posting(path, body(budget.USD(dollars))), func(report T) { stopped = render(report) })
+		raw, err := send[json.RawMessage](s, posting(path, body(budget.USD(dollars))))
+		if err != nil {
+			return err
+		}
+		return cmp.Or(json.Unmarshal(raw, &ending), present(s, raw, render))
 	}
 	if err = post(); refusedWith(err, http.StatusConflict) && s.interactive {
 		var answer string
 		if answer, err = s.prompt("This calls a paid model. How many US dollars may it spend?", "1.00"); err != nil {
 			return err
 		}
-		if dollars, err = strconv.ParseFloat(strings.TrimPrefix(answer, "$"), 64); err != nil || math.IsNaN(dollars) {
+		var ok bool
+		if dollars, ok = config.ParseDollars(answer); !ok {
 			return fmt.Errorf("%q is not an amount, such as 1.50", answer)
 		}
 		err = post()
 	}
-	if err == nil && stopped != "" {
-		err = errors.New("it stopped early: " + stopped)
+	if err == nil && ending.Stopped != "" {
+		err = errors.New("it stopped early: " + ending.Stopped)
 	}
 	return err
 }
@@ -73,9 +78,9 @@ func (c evalCommand) Run(s *session) error {
 	body := func(limit budget.Money) any {
 		return eval.Request{Model: c.Model, Times: c.Times, Plain: c.Plain, Only: c.Only, Cap: limit}
 	}
-	return try(s, "/evaluations", c.Cap, body, func(report eval.Report) string {
+	return try(s, "/evaluations", c.Cap, body, func(report eval.Report) {
 		if len(report.Tasks) == 0 {
-			return report.Stopped
+			return
 		}
 		var faults []string
 		for _, task := range report.Tasks {
@@ -90,7 +95,6 @@ func (c evalCommand) Run(s *session) error {
 				score.Tokens / score.Attempts, fmt.Sprintf("%.1fs", score.Seconds/float64(score.Attempts))}
 		})
 		s.say("\n%s at each task, for %s. %s\n\n%s", text.Count(report.Times, "attempt"), report.Cost, report.Note, report.Verdict)
-		return report.Stopped
 	})
 }
 
@@ -120,7 +124,7 @@ func (c rehearseCommand) Run(s *session) error {
 		request.Cap = limit
 		return request
 	}
-	return try(s, "/rehearsals", c.Cap, body, func(report rehearse.Report) string {
+	return try(s, "/rehearsals", c.Cap, body, func(report rehearse.Report) {
 		for _, card := range report.Cards {
 			s.say("\nCard %d: %s (%s)\n", card.Card, card.Title, card.Agent)
 			before, after := sideRows("OLD", card.Old), sideRows("NEW", card.New)
@@ -133,7 +137,6 @@ func (c rehearseCommand) Run(s *session) error {
 			}
 		}
 		s.say("\n%s cost %s then, and %s now. Nothing was sent or changed.", text.Count(len(report.Cards), "card"), report.OldCost, report.NewCost)
-		return report.Stopped
 	})
 }
 

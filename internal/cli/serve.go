@@ -56,22 +56,35 @@ type serveCommand struct {
 	byHand bool // a person started it, whatever its output is
 }
 
-// lockPatience outlasts a brief command that happens to have the folder open.
-const lockPatience = 2 * time.Second
-
 func (c serveCommand) Run(s *session) error {
-	options := app.Options{Dir: s.dir, Log: c.Log.logger()}
-	office, err := app.Open(s.ctx, options)
-	for waited := time.Duration(0); errors.Is(err, app.ErrBusy) && waited < lockPatience && pace.Sleep(s.ctx, lockPoll); waited += lockPoll {
-		office, err = app.Open(s.ctx, options)
-	}
-	if errors.Is(err, app.ErrBusy) {
-		return fmt.Errorf("the office in %s is already running %s", s.dir, app.StateOf(s.dir).URL())
-	}
+	office, err := c.open(s)
 	if err != nil {
 		return err
 	}
 	return errors.Join(c.serve(s, office), office.Close())
+}
+
+// lockPatience outlasts an office that is stopping, or a brief command that does work.
+const lockPatience = 2 * time.Second
+
+// open waits for a command that has the folder, but not for another office.
+func (c serveCommand) open(s *session) (*app.Office, error) {
+	options := app.Options{Dir: s.dir, Log: c.Log.logger()}
+	for waited := time.Duration(0); ; waited += lockPoll {
+		office, err := app.Open(s.ctx, options)
+		if !errors.Is(err, app.ErrBusy) {
+			return office, err
+		}
+		if url := app.StateOf(s.dir).URL(); url != "" && waited >= lockPatience {
+			return nil, fmt.Errorf("the office in %s is already running at %s", s.dir, url)
+		}
+		if waited == lockPatience {
+			s.note(waitingForLock)
+		}
+		if !pace.Sleep(s.ctx, lockPoll) {
+			return nil, s.ctx.Err()
+		}
+	}
 }
 
 func (c serveCommand) serve(s *session, office *app.Office) error {

@@ -44,7 +44,10 @@ func (s *session) working() *session {
 	return s
 }
 
-const lockPoll = 20 * time.Millisecond
+const (
+	lockPoll       = 20 * time.Millisecond
+	waitingForLock = "Waiting for another office command to finish…"
+)
 
 // connect finds the running office, or opens it here.
 func (s *session) connect() (err error) {
@@ -60,8 +63,8 @@ func (s *session) connect() (err error) {
 		if err := s.openLocal(); !errors.Is(err, app.ErrBusy) {
 			return err
 		}
-		if tries == int(2*time.Second/lockPoll) {
-			s.note("Waiting for another office command to finish…")
+		if tries == int(lockPatience/lockPoll) {
+			s.note(waitingForLock)
 		}
 		if !pace.Sleep(s.ctx, lockPoll) {
 			return s.ctx.Err()
@@ -80,13 +83,15 @@ func (s *session) openLocal() error {
 		return errors.Join(err, office.Close())
 	}
 	ctx, stop := context.WithCancel(s.ctx)
-	s.local = &localOffice{Office: office, stop: stop, served: make(chan error, 1)}
+	served := make(chan error, 1)
+	s.local = &localOffice{Office: office, stop: stop, served: served}
 	s.url, s.token = app.URL(listener), office.Token()
-	go func() { s.local.served <- office.Serve(ctx, listener, s.duty) }()
+	go func(duty app.Duty) { served <- office.Serve(ctx, listener, duty) }(s.duty)
 	return nil
 }
 
-// close lets an office that was opened here finish its work, and closes it.
+// close lets an office that was opened here finish its work, and closes it. A later
+// request opens it again.
 func (s *session) close() error {
 	if s.local == nil {
 		return nil
@@ -99,8 +104,10 @@ func (s *session) close() error {
 			s.note("No office is running, so this command does the work. Ctrl-C leaves the rest for later.")
 		}
 	}
-	s.local.stop()
-	return errors.Join(<-s.local.served, s.local.Close())
+	local := s.local
+	s.local, s.url = nil, ""
+	local.stop()
+	return errors.Join(<-local.served, local.Close())
 }
 
 // when writes a time on the office's wall clock.

@@ -99,7 +99,28 @@ func (i *interview) ask() error {
 			i.key("Your API key:")
 		}
 	}
+	i.price()
 	return i.err
+}
+
+func (i *interview) price() {
+	if i.err != nil || !i.LacksPrice() {
+		return
+	}
+	i.note("The office does not know what this model costs, and holds every call to a budget.")
+	i.Price = &config.Price{Input: i.dollars("US dollars for a million tokens in?"), Output: i.dollars("And for a million out?")}
+}
+
+func (i *interview) dollars(question string) float64 {
+	for i.err == nil {
+		var typed string
+		i.text(&typed, question, "")
+		if amount, ok := config.ParseDollars(typed); ok || i.err != nil {
+			return amount
+		}
+		i.note("Please give an amount, such as 0.40.")
+	}
+	return 0
 }
 
 func (i *interview) askOllama() {

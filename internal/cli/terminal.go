@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/term"
 
+	"office/internal/app"
 	"office/internal/extract"
 	"office/internal/surface/api"
 )
@@ -159,6 +160,11 @@ func (s *session) confirm(question string) (bool, error) {
 
 // edit has the owner's editor change a text. The pattern names its temporary file.
 func (s *session) edit(pattern, content string) (string, error) {
+	if s.duty == app.Answering { // such an office serves no other command, and would keep them all waiting
+		if err := s.close(); err != nil {
+			return "", err
+		}
+	}
 	file, err := os.CreateTemp("", pattern)
 	if err != nil {
 		return "", err
@@ -176,6 +182,14 @@ func (s *session) edit(pattern, content string) (string, error) {
 	}
 	edited, err := os.ReadFile(file.Name())
 	return extract.Plain(edited), err
+}
+
+// givingBack adds what the owner typed to the error that kept it from being taken.
+func givingBack(typed string, err error) error {
+	if err == nil || typed == "" {
+		return err
+	}
+	return fmt.Errorf("%w\nYour text is not saved. Here it is:\n%s", err, typed)
 }
 
 // words joins a command's arguments into one text. "-" alone reads standard input.

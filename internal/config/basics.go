@@ -1,7 +1,6 @@
 package config
 
 import (
-	"net/url"
 	"path/filepath"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone files
@@ -12,6 +11,14 @@ const (
 	defaultListen = "127.0.0.1:7425"
 )
 
+const (
+	// TokenVariable holds the owner's token.
+	TokenVariable = "OFFICE_TOKEN"
+
+	// OwnToken is what the environment is asked for in its absence. No real variable has this name.
+	OwnToken = "=" + TokenVariable
+)
+
 func readBasics(c *Config, office *fields) {
 	c.Name = office.get("name").text(filepath.Base(c.Dir))
 	c.Location = parsed(office.get("timezone"), time.Local, "a time zone, such as America/New_York or Europe/Madrid",
@@ -20,7 +27,9 @@ func readBasics(c *Config, office *fields) {
 			return location, err == nil && name != ""
 		})
 	c.Listen = office.get("listen").hostPort(defaultListen, defaultListen)
-	c.Token = Secret(office.variable("OFFICE_TOKEN"))
+	if c.Token = Secret(office.variable(TokenVariable)); c.Token == "" {
+		c.Token = Secret(office.variable(OwnToken))
+	}
 	c.hide(string(c.Token))
 
 	chief := office.get("chief")
@@ -29,21 +38,6 @@ func readBasics(c *Config, office *fields) {
 		chief.problem("Write agents/chief.md, or name another agent with `chief:`.", "the office has no chief")
 	}
 	c.Checker = office.get("checker").agent("")
-}
-
-func readDatabase(c *Config, office *fields) {
-	v := office.get("database").override(DatabaseVariable)
-	if c.Database = Secret(v.confidential()); c.Database == "" {
-		return
-	}
-	u, err := url.Parse(string(c.Database))
-	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
-		v.problem("Write postgres://USER:PASSWORD@HOST/NAME with the password percent-encoded, or remove it to use SQLite.",
-			"%q is not a Postgres address", v.key)
-		return
-	}
-	password, _ := u.User.Password()
-	c.hide(password, url.QueryEscape(password), u.Query().Get("password"))
 }
 
 func readLimits(c *Config, office *fields) {

@@ -4,7 +4,10 @@
 // operation holds a [Source] and asks it again each time, so that edits take effect.
 package config
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Owner is the name under which the owner appears wherever an agent's name can.
 const Owner = "owner"
@@ -28,7 +31,7 @@ type Config struct {
 	Listen   string
 	WebURL   string // where a proxy serves the web app, if one does
 	Database Secret // a Postgres URL; empty means SQLite
-	Token    Secret // OFFICE_TOKEN; empty means the one generated in .office/
+	Token    Secret // the owner's; see [TokenVariable]
 
 	Models      map[string]Model // always has "default"
 	Embedder    *Model
@@ -168,3 +171,6 @@ type Skill struct {
 	Dir         string // absolute
 	Body        string // SKILL.md after its front matter
 }
+
+// BusinessKey is how a business's name is stored, so that cards, costs and searches agree on it.
+func BusinessKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

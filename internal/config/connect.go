@@ -1,53 +1,10 @@
 package config
 
 import (
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
-
-// Edit is changes to several files of the owner's folder, to be tried or written together.
-type Edit struct {
-	dir    string
-	getenv func(string) string
-	files  map[string][]byte
-}
-
-// NewEdit returns an edit that changes nothing yet.
-func NewEdit(dir string, getenv func(string) string) *Edit {
-	return &Edit{dir: dir, getenv: getenv, files: map[string][]byte{}}
-}
-
-// Change edits one file, as this edit has it so far.
-func (e *Edit) Change(name string, change func([]byte) ([]byte, error)) (err error) {
-	content, changed := e.files[name]
-	if !changed {
-		if content, err = ReadFile(e.dir, name); err != nil {
-			return err
-		}
-	}
-	if content, err = change(content); err == nil {
-		e.files[name] = content
-	}
-	return err
-}
-
-// Load returns the configuration as it would be, or the [Problems].
-func (e *Edit) Load() (*Config, error) {
-	f := readFolder(e.dir)
-	maps.Copy(f.files, e.files)
-	return f.load(e.getenv)
-}
-
-// Apply writes the edit as [Apply] does.
-func (e *Edit) Apply() error { return Apply(e.dir, e.getenv, e.files) }
-
-func (e *Edit) set(value any, path ...string) error {
-	return e.Change(OfficeFile, func(office []byte) ([]byte, error) { return SetKey(office, path, value) })
-}
 
 // Server is how a connection is reached, as office.yaml has it.
 type Server struct {
@@ -117,27 +74,22 @@ func (e *Edit) SetClass(connection, tool string, class Class) error {
 	return e.set(class, "connections", connection, "tools", tool)
 }
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
-	secretLabel = pattern(`(?i)key|token|secret|pass|pwd|auth|cookie|credential|dsn|(^|_)pat$`)
-	labelled    = pattern(`^([\w-]+)(=|: +)`) // --key=…, KEY=… or Header: …
-	scheme      = pattern(`^(?i)(bearer|basic|token) +`)
-	keyedURL    = pattern(`^[\w+:-]+://([^/]*:[^/]*@|.*\?.*=)`)
-	longWord    = pattern(`[A-Za-z0-9]{20,}`)
+	labelled = pattern(`^([\w-]+)(=|: +)`) // --key=…, KEY=… or Header: …
+	scheme   = pattern(`^(?i)(bearer|basic|token) +`)
+	keyedURL = pattern(`^[\w+:-]+://([^/]*:[^/]*@|.*\?.*=)`)
+	longWord = pattern(`[A-Za-z0-9]{20,}`)
 )
 
 // splitSecret finds the part of a setting that is a secret, if any, and the best label for it.
 func splitSecret(label, text string) (_, lead, secret string) {
-	if m := labelled().FindStringSubmatch(text); m != nil && (label == "arg" || label[0] == '-') && !secretLabel().MatchString(label) {
+	if m := labelled().FindStringSubmatch(text); m != nil && (label == "arg" || label[0] == '-') && !soundsSecret(label) {
 		label, lead = m[1], m[0]
 	}
 	lead += scheme().FindString(text[len(lead):])
 	secret = text[len(lead):]
 	random := slices.ContainsFunc(longWord().FindAllString(secret, -1), func(word string) bool { return strings.ContainsAny(word, "0123456789") })
-	if strings.Contains(secret, "${") || !random && !secretLabel().MatchString(label) && !keyedURL().MatchString(secret) {
+	if strings.Contains(secret, "${") || !random && !soundsSecret(label) && !keyedURL().MatchString(secret) {
 		return label, text, ""
 	}
 	return label, lead, secret
@@ -153,20 +105,4 @@ func VariableFor(connection, label string) string {
 		return "_" + name
 	}
 	return name
-}
-
-// keepSecret puts a secret in .env, and returns the reference to it. A variable that
-// holds something else is left alone, and the name gets a number.
-func (e *Edit) keepSecret(variable, secret string) (reference string, err error) {
-	name := variable
-	err = e.Change(EnvFile, func(dotenv []byte) ([]byte, error) {
-		l := &loader{files: map[string][]byte{EnvFile: dotenv}, getenv: e.getenv}
-		l.readDotenv()
-		free := func(held string) bool { return held == "" || held == secret }
-		for n := 2; !free(e.getenv(name)) || !free(l.dotenv[name]); n++ {
-			name = fmt.Sprintf("%s_%d", variable, n)
-		}
-		return SetVariable(dotenv, name, Secret(secret))
-	})
-	return "${" + name + "}", err
 }

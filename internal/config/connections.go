@@ -82,12 +82,6 @@ func (v value) settings() map[string]Secret {
 	return settings
 }
 
-func soundsSecret(name string) bool {
-	return slices.ContainsFunc([]string{"key", "token", "secret", "password", "authorization"}, func(hint string) bool {
-		return strings.Contains(strings.ToLower(name), hint)
-	})
-}
-
 func (v value) oauth() *OAuth {
 	if !v.is(yaml.MappingNode) && !v.flag() {
 		return nil

@@ -38,10 +38,3 @@ func readWatchdog(c *Config, office *fields) {
 		}
 	})
 }
-
-// Skeleton returns a file of a new office's brain, such as "brain/INBOX.md", as it is
-// before anyone has written in it.
-func Skeleton(path string) string {
-	content, _ := templates.ReadFile(commonDir + "/" + path) // a file that has no skeleton starts empty
-	return string(content)
-}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,6 +43,19 @@ func Load(dir string, getenv func(string) string) (*Config, error) {
 	return readFolder(dir).load(getenv)
 }
 
+// Locate returns the absolute path of a folder that holds an office, or [ErrNoOffice].
+func Locate(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if _, lacks := os.Stat(filepath.Join(dir, OfficeFile)); err == nil && errors.Is(lacks, fs.ErrNotExist) {
+		err = noOfficeIn(dir)
+	}
+	return dir, err
+}
+
+func noOfficeIn(dir string) error {
+	return fmt.Errorf("%w in %s; run `office init` to make one", ErrNoOffice, dir)
+}
+
 // loader is the state of one load. A mistake is recorded and reading goes on with the
 // default, so that the owner hears of all of them at once.
 type loader struct {
@@ -70,7 +85,7 @@ func (f *folder) loadWith(getenv func(string) string, read func(*Config, value))
 		if len(f.unreadable) > 0 && f.unreadable[0].File == OfficeFile {
 			return nil, f.unreadable
 		}
-		return nil, fmt.Errorf("%w in %s; run `office init` to make one", ErrNoOffice, f.dir)
+		return nil, noOfficeIn(f.dir)
 	}
 	l := &loader{config: &Config{Dir: f.dir, written: map[string]bool{}}, files: f.files, getenv: getenv, problems: slices.Clone(f.unreadable)}
 	l.readDotenv()

@@ -1,10 +1,7 @@
 package config
 
 import (
-	"errors"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -62,69 +59,4 @@ func (v value) gitName(otherwise string) string {
 	return parsed(v, otherwise, "its name in git, such as origin or main", func(name string) (string, bool) {
 		return name, name != "" && name[0] != '-' && !strings.ContainsAny(name, " \t\n:*?[\\^~") && !strings.Contains(name, "..")
 	})
-}
-
-// DatabaseVariable overrides the database that office.yaml names.
-const DatabaseVariable = "OFFICE_DATABASE_URL"
-
-// ForgetDatabase changes a folder's files so that they name no Postgres.
-func ForgetDatabase(dir string) error {
-	f := readFolder(dir)
-	office, err := rewrite(f.files[OfficeFile], func(text string) (string, error) {
-		top, err := parseYAML(text)
-		if err != nil || top == nil {
-			return text, err
-		}
-		i := slices.IndexFunc(top.Content, func(key *yaml.Node) bool { return plainKey(key.Value) == "database" })
-		if i < 0 || i%2 != 0 {
-			return text, nil
-		}
-		top.Content = slices.Delete(top.Content, i, i+2)
-		return dumpYAML(top)
-	})
-	if err == nil {
-		err = f.write(OfficeFile, office)
-	}
-	if dotenv, _ := decodeText(f.files[EnvFile]); err != nil || !strings.Contains(dotenv, DatabaseVariable) {
-		return err
-	}
-	dotenv, err := SetVariable(f.files[EnvFile], DatabaseVariable, "")
-	if err != nil {
-		return err
-	}
-	return f.write(EnvFile, dotenv)
-}
-
-// LoadDatabase returns only a folder's database setting, whatever other keys are wrong.
-func LoadDatabase(dir string, getenv func(string) string) (Secret, error) {
-	f := newFolder(dir)
-	f.read(OfficeFile)
-	f.read(EnvFile)
-	c, err := f.loadWith(getenv, func(c *Config, office value) { readDatabase(c, office.open()) })
-	if err != nil {
-		return "", err
-	}
-	return c.Database, nil
-}
-
-// ErrRemoved is what the read function of [Rehearse] returns for a file that is to go.
-var ErrRemoved = errors.New("the file is removed")
-
-// Rehearse returns what [Load] would if the named files were changed, working on a copy.
-// It reads only those that configure the office.
-func Rehearse(dir string, getenv func(string) string, changed []string, read func(name string) ([]byte, error)) error {
-	f := readFolder(dir)
-	changes := map[string][]byte{}
-	for _, name := range slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return checkEditable(name) != nil }) {
-		delete(f.files, name)
-		f.unreadable = slices.DeleteFunc(f.unreadable, func(p Problem) bool { return p.File == name })
-		if data, err := read(name); err == nil {
-			changes[name] = data
-		} else if !errors.Is(err, ErrRemoved) {
-			return err
-		}
-	}
-	maps.Copy(f.files, changes)
-	_, err := f.load(getenv)
-	return err
 }

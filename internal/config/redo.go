@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"strings"
 )
 
 // ErrTouched is why [Redo] refuses an office that the owner has made their own.
@@ -66,7 +67,8 @@ func Redo(dir string, s Setup) error {
 }
 
 // SetModel makes the model that s describes the default, in place of c's. Every other
-// entry that is the same as the default follows it.
+// entry that is the same as the default follows it. What the owner has tuned stays,
+// unless it was for another server.
 func (e *Edit) SetModel(c *Config, s Setup) (err error) {
 	type price struct {
 		Input  float64 `yaml:"input"`
@@ -92,9 +94,16 @@ func (e *Edit) SetModel(c *Config, s Setup) (err error) {
 	}
 	for _, name := range keys(c.Models) {
 		model := c.Models[name]
-		if model.Name = DefaultModel; model == c.Models[DefaultModel] {
-			err = cmp.Or(err, e.set(written, "models", name))
+		if model.Name = DefaultModel; model != c.Models[DefaultModel] {
+			continue
 		}
+		kept := []string{"fallback"}
+		if model.Provider == s.Provider && model.BaseURL == cmp.Or(strings.TrimRight(s.BaseURL, "/"), model.BaseURL) { // the rest suit one server
+			kept = append(kept, "context", "max_output", "parallel", "timeout", "command")
+		}
+		err = cmp.Or(err, e.Change(OfficeFile, func(office []byte) ([]byte, error) {
+			return SetKey(office, []string{"models", name}, written, kept...)
+		}))
 	}
 	return err
 }

@@ -6,8 +6,10 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -96,10 +98,7 @@ func (v value) count(otherwise int) int {
 }
 
 func (v value) dollars(otherwise float64) float64 {
-	return parsed(v, otherwise, "an amount in US dollars, such as 5 or 0.25", func(text string) (float64, bool) {
-		amount, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
-		return amount, err == nil && amount >= 0 && !math.IsInf(amount, 0)
-	})
+	return parsed(v, otherwise, "an amount in US dollars, such as 5 or 0.25", ParseDollars)
 }
 
 func (v value) duration(otherwise, least time.Duration) time.Duration {
@@ -169,4 +168,14 @@ func (v value) checkName(what, name string) bool {
 
 func notInName(r rune) bool {
 	return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != '-' && r != '_'
+}
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// ParseDollars reads an amount as people type it, such as 5 or $0.25.
+func ParseDollars(typed string) (amount float64, ok bool) {
+	amount, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(typed), "$"), 64)
+	return amount, err == nil && amount >= 0 && !math.IsInf(amount, 0)
 }

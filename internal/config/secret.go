@@ -52,3 +52,8 @@ func (s Secret) BorneBy(authorization string) bool {
 	scheme, token, _ := strings.Cut(authorization, " ")
 	return s != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(s)) == 1
 }
+
+var secretName = pattern(`(?i)key|token|secret|cookie|credential|authorization|pass(word|wd|phrase|$)|.pwd$|(^|[_-])(auth|dsn|pat)([_-]|$)`)
+
+// soundsSecret reports whether a key, variable, header or flag of this name holds a secret.
+func soundsSecret(name string) bool { return secretName().MatchString(name) }

@@ -115,9 +115,19 @@ func (s Setup) keyVariable() string {
 	return strings.ToUpper(slug(string(s.Provider))) + "_API_KEY"
 }
 
+// LacksPrice reports whether the setup is right but for the price of its model.
+func (s Setup) LacksPrice() bool {
+	s = s.withDefaults()
+	return s.check() == nil && s.load() != nil
+}
+
 // check loads the office as it would be once it has a key and a price.
 func (s Setup) check() error {
 	s.Price = cmp.Or(s.Price, &Price{})
+	return s.load()
+}
+
+func (s Setup) load() error {
 	files, err := s.files()
 	if err != nil {
 		return err
@@ -197,4 +207,11 @@ func (s Setup) render(source string, models []string) ([]byte, error) {
 		KeyVariable string
 	}{s, models, s.keyVariable()})
 	return text.Bytes(), err
+}
+
+// Skeleton returns a file of a new office's brain, such as "brain/INBOX.md", as it is
+// before anyone has written in it.
+func Skeleton(path string) string {
+	content, _ := templates.ReadFile(commonDir + "/" + path) // a file that has no skeleton starts empty
+	return string(content)
 }

@@ -27,6 +27,7 @@ func readWebhooks(c *Config, office *fields) {
 				URL: Secret(f.get("url").required("https://n8n.example/webhook/office").url()),
 				Key: f.get("secret").required(`"${WEBHOOK_SECRET}"`).signingKey(),
 			}
+			c.hide(string(webhook.URL))
 			for _, kind := range f.get("kinds").words() {
 				webhook.Kinds = append(webhook.Kinds, oneOf(kind, "kind of notice", NoticeKinds...))
 			}

@@ -79,8 +79,11 @@ func isSecretKey(parents []string, key string) bool {
 	if len(parents) == 0 {
 		return false
 	}
+	if parents[0] == "webhooks" && key == "url" {
+		return true
+	}
 	switch parents[len(parents)-1] {
-	case "tools", "limits": // a tool may be called get_token
+	case "tools", "limits", "backups": // a tool may be called get_token
 		return false
 	case "bots":
 		return true

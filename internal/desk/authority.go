@@ -63,7 +63,8 @@ func Team(cfg *config.Config) []Teammate {
 	return team
 }
 
-func (d *Desk) agentNames() []string { return slices.Sorted(maps.Keys(d.Config().Agents)) }
+// AgentNames returns the names of all agents, in order.
+func (d *Desk) AgentNames() []string { return slices.Sorted(maps.Keys(d.Config().Agents)) }
 
 func describeRules(rules []config.Rule) []Rule {
 	described := make([]Rule, len(rules))

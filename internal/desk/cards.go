@@ -17,13 +17,13 @@ import (
 
 // Cards returns cards, newest first.
 func (d *Desk) Cards(ctx context.Context, filter board.Filter, page store.Page) ([]board.Card, error) {
-	filter.Business = businessName(filter.Business)
+	filter.Business = config.BusinessKey(filter.Business)
 	return board.List(ctx, d.parts.DB, filter, page)
 }
 
 // CountCards returns how many cards a filter picks.
 func (d *Desk) CountCards(ctx context.Context, filter board.Filter) (int, error) {
-	filter.Business = businessName(filter.Business)
+	filter.Business = config.BusinessKey(filter.Business)
 	return board.Count(ctx, d.parts.DB, filter)
 }
 
@@ -37,6 +37,11 @@ type CardFile struct {
 	Runs     []run.Run       `json:"runs"`
 	Actions  []gate.Action   `json:"actions"  doc:"Its calls that could be seen from outside, whatever came of them."`
 	Cost     budget.Money    `json:"cost_usd" doc:"Of its own runs."`
+}
+
+// GetCard returns a card alone.
+func (d *Desk) GetCard(ctx context.Context, id int64) (board.Card, error) {
+	return board.Get(ctx, d.parts.DB, id)
 }
 
 // Card returns a card with all that belongs to it.
@@ -77,7 +82,7 @@ func (d *Desk) AddCard(ctx context.Context, card NewCard) (board.Card, error) {
 func (d *Desk) AddCardIn(ctx context.Context, tx *store.Tx, card NewCard) (board.Card, error) {
 	card.Assignee = cmp.Or(card.Assignee, d.Config().Chief)
 	made, err := board.Create(ctx, tx, board.Plan{
-		Drafts: []board.Draft{card.Draft}, Assignees: d.Assignees(), Author: config.Owner, Business: businessName(card.Business),
+		Drafts: []board.Draft{card.Draft}, Assignees: d.Assignees(), Author: config.Owner, Business: config.BusinessKey(card.Business),
 	})
 	if err != nil {
 		return board.Card{}, err
@@ -86,7 +91,7 @@ func (d *Desk) AddCardIn(ctx context.Context, tx *store.Tx, card NewCard) (board
 }
 
 // Assignees returns all who can be given a card.
-func (d *Desk) Assignees() []string { return append(d.agentNames(), config.Owner) }
+func (d *Desk) Assignees() []string { return append(d.AgentNames(), config.Owner) }
 
 // EditCard changes a card's words, assignee, priority or due date.
 func (d *Desk) EditCard(ctx context.Context, id int64, change board.Change) (board.Card, error) {
@@ -136,7 +141,10 @@ func (d *Desk) SendBack(ctx context.Context, id int64, comment string) (board.Ca
 
 // Comment adds the owner's remark to a card. The card's next run reads it.
 func (d *Desk) Comment(ctx context.Context, id int64, comment string) (board.Card, error) {
-	return d.changeCard(ctx, id, func(tx *store.Tx, _ *board.Card) error { return board.Say(ctx, tx, id, config.Owner, comment) })
+	return d.changeCard(ctx, id, func(tx *store.Tx, _ *board.Card) error {
+		_, err := d.CommentIn(ctx, tx, id, comment)
+		return err
+	})
 }
 
 // CancelCard cancels a card and the unfinished work under it.
@@ -151,7 +159,7 @@ func (d *Desk) RetryCard(ctx context.Context, id int64) (board.Card, error) {
 
 // MoveCard does what the owner means by dragging a card to a column.
 func (d *Desk) MoveCard(ctx context.Context, id int64, to board.Status, comment string) (board.Card, error) {
-	card, err := board.Get(ctx, d.parts.DB, id)
+	card, err := d.GetCard(ctx, id)
 	switch again := to == board.Todo || to == board.Doing; {
 	case err != nil || card.Status == to:
 		return card, err

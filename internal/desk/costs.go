@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"office/internal/budget"
+	"office/internal/config"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -18,7 +19,7 @@ type Costs struct {
 
 // Costs sums what was spent.
 func (d *Desk) Costs(ctx context.Context, query budget.Query) (costs Costs, err error) {
-	query.Business = businessName(query.Business)
+	query.Business = config.BusinessKey(query.Business)
 	if costs.Items, err = d.parts.Ledger.Report(ctx, query); err != nil {
 		return costs, err
 	}
@@ -36,6 +37,6 @@ func (d *Desk) Costs(ctx context.Context, query budget.Query) (costs Costs, err 
 			costs.Items[i].Label = text.Line(goal.Input, 60)
 		}
 	}
-	costs.Limits, err = d.parts.Ledger.Limits(ctx, d.parts.DB, d.agentNames()...)
+	costs.Limits, err = d.parts.Ledger.Limits(ctx, d.parts.DB, d.AgentNames()...)
 	return costs, err
 }

@@ -2,6 +2,7 @@ package desk
 
 import (
 	"context"
+	"time"
 
 	"office/internal/store"
 )
@@ -37,12 +38,15 @@ func (d *Desk) PullModel(ctx context.Context) error {
 		return err
 	}
 	all.latest = Download{Model: model.Model, Running: true}
+	var published time.Time
 	report := func(now Download) {
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		now.Model = model.Model
-		all.latest = now
-		d.parts.DB.Publish(store.Event{Kind: store.OfficeEvent, Status: "pulling"})
+		if all.latest = now; !now.Running || time.Since(published) > time.Second/2 {
+			published = time.Now()
+			d.parts.DB.Publish(store.Event{Kind: store.DownloadEvent})
+		}
 	}
 	all.start(ctx, func(ctx context.Context) {
 		var ended Download

@@ -67,8 +67,10 @@ func (d *Desk) test(ctx context.Context, cfg *config.Config) error {
 	const patience = 3 * time.Minute // a local model has first to be loaded
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	model := cfg.Models[config.DefaultModel]
+	model.Fallback = "" // its answer would prove nothing
 	_, err := d.parts.Engine.Consult(ctx, run.Consultation{
-		Call:   budget.Call{Agent: cfg.Chief, Model: cfg.Models[config.DefaultModel]},
+		Call:   budget.Call{Agent: cfg.Chief, Model: model},
 		System: "This is a test of the connection.", Text: "Reply with the one word: ready",
 	})
 	if err != nil {

@@ -2,7 +2,6 @@ package desk
 
 import (
 	"context"
-	"strings"
 
 	"office/internal/config"
 	"office/internal/memory"
@@ -51,8 +50,8 @@ type NewDecision struct {
 	Business    string   `json:"business,omitempty"`
 }
 
-// Decide records a decision of the owner's.
-func (d *Desk) Decide(ctx context.Context, n NewDecision) (memory.Decision, error) {
+// RecordDecision records a decision of the owner's.
+func (d *Desk) RecordDecision(ctx context.Context, n NewDecision) (memory.Decision, error) {
 	return write(ctx, d, func(tx *store.Tx) (memory.Decision, error) {
 		return d.parts.Library.RecordDecision(ctx, tx, memory.Decision{
 			Title: n.Title, Options: n.Options, Choice: n.Choice, Rationale: n.Rationale,
@@ -60,7 +59,3 @@ func (d *Desk) Decide(ctx context.Context, n NewDecision) (memory.Decision, erro
 		})
 	})
 }
-
-// businessName spells a business as the library does, so that cards, costs and
-// searches agree on it.
-func businessName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

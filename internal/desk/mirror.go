@@ -42,10 +42,6 @@ func every[T, F any](ctx context.Context, list func(context.Context, F, store.Pa
 
 // CommentIn is [Desk.Comment] for a caller with rows of its own to commit with it. It
 // returns the comment's id.
-func (d *Desk) CommentIn(ctx context.Context, tx *store.Tx, card int64, comment string) (id int64, err error) {
-	if err := board.Say(ctx, tx, card, config.Owner, comment); err != nil {
-		return 0, err
-	}
-	err = tx.Get(ctx, &id, `SELECT MAX(id) FROM comments WHERE card_id = $1`, card)
-	return id, err
+func (d *Desk) CommentIn(ctx context.Context, tx *store.Tx, card int64, comment string) (int64, error) {
+	return board.Say(ctx, tx, card, config.Owner, comment)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"office/internal/config"
 	"office/internal/gate"
 	"office/internal/llm"
 	"office/internal/notice"
@@ -17,7 +18,7 @@ func (d *Desk) Ask(ctx context.Context, message run.Message) (run.Run, error) {
 	if err := d.Reload(ctx); err != nil { // the owner may have edited a role a moment ago
 		return run.Run{}, err
 	}
-	message.Business = businessName(message.Business)
+	message.Business = config.BusinessKey(message.Business)
 	started, err := write(ctx, d, func(tx *store.Tx) (run.Run, error) { return d.parts.Engine.Submit(ctx, tx, message) })
 	if errors.Is(err, store.ErrTooMany) {
 		hour := d.Now().Truncate(time.Hour).String()

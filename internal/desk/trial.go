@@ -80,7 +80,7 @@ func (d *Desk) startTrial(ctx context.Context, try func(context.Context, func(st
 		if all.latest = ended; err != nil {
 			all.latest = ModelTrial{Problem: d.Config().Redact(err.Error())}
 		}
-		d.parts.DB.Publish(store.Event{Kind: store.OfficeEvent, Status: "tried"})
+		d.parts.DB.Publish(store.Event{Kind: store.TrialEvent, Status: "ended"})
 	})
 	all.mu.Unlock()
 	return <-answer

@@ -296,3 +296,14 @@ func TestTenUneditedApprovalsProposeARuleThatOnlyTheOwnerAdopts(t *testing.T) {
 		testenv.Until(t, "question about a new recipient", func() bool { return len(o.Approvals(gate.Pending)) == 1 })
 	})
 }
+
+func TestApprovalsThatNoRuleWouldSpareProposeNone(t *testing.T) {
+	apptest.Each(t, apptest.Setup{Script: send, Agents: chief("3")}, func(t *testing.T, o *apptest.Office) {
+		for range 10 {
+			id := o.Send(run.Message{Text: "Answer it.", Trigger: run.ByMail, Attachment: "Hello?", Outside: "a mail"})
+			approve(t, o, o.Approval(gate.Pending).ID)
+			o.Ended(id, run.Done)
+		}
+		assert.Empty(t, notices(t, o, notice.Suggestion))
+	})
+}

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"office/internal/config"
@@ -66,12 +67,12 @@ func (g *Gate) Sweep(ctx context.Context) error {
 		{`stage = 'held' AND warn_at > 0 AND warn_at <= $1`, g.warn},
 		{`stage = 'held' AND expires_at <= $1 AND runs_at = 0`, g.expire},
 	}
-	anyDue := `SELECT FALSE`
+	var checks []string
 	for _, duty := range duties {
-		anyDue += ` OR EXISTS (SELECT 1 FROM actions WHERE ` + duty.due + `)`
+		checks = append(checks, `EXISTS (SELECT 1 FROM actions WHERE `+duty.due+`)`)
 	}
 	var due bool
-	err := g.db.Get(ctx, &due, anyDue, g.db.Now())
+	err := g.db.Get(ctx, &due, `SELECT `+strings.Join(checks, ` OR `), g.db.Now())
 	for i := 0; due && err == nil && i < len(duties); i++ {
 		err = g.db.Write(ctx, func(tx *store.Tx) error {
 			return each(ctx, tx, func(a *Action) error { return duties[i].do(ctx, tx, a) }, duties[i].due+sweepBatch, tx.Now())

@@ -30,6 +30,9 @@ func (g *Gate) applyEdit(ctx context.Context, q store.Querier, a *Action, edit s
 	if edit == "" || fingerprint(a.Tool, edit) == fingerprint(a.Tool, a.Payload) {
 		return nil
 	}
+	if text.Revealed(string(edit)) && !text.Revealed(string(a.Payload)) {
+		return store.Errorf(store.ErrInvalid, "the edit holds a ⟨U+…⟩, which only stands for an invisible character and would be sent as written; delete it")
+	}
 	if err := g.schemas.check(a.Schema, edit); err != nil {
 		return store.Errorf(store.ErrInvalid, "the edited arguments are wrong: %v", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"office/internal/gate"
 	"office/internal/run"
 	"office/internal/store"
+	"office/internal/text"
 )
 
 func TestWithFieldChangesOneValueAndKeepsItsType(t *testing.T) {
@@ -84,5 +85,15 @@ func TestRecipientOfAnyLengthLeavesAKnownOutcome(t *testing.T) {
 		approve(t, o, approval.ID)
 		o.Ended(id, run.Done)
 		assert.Equal(t, gate.Done, reload(t, o, approval.ID).Outcome)
+	})
+}
+
+func TestEditCopiedFromASpelledOutPayloadIsRefused(t *testing.T) {
+	apptest.Each(t, apptest.Setup{Script: steps(shop("send_email", emailWith("body", "👩\u200d🍳 40%")), say("Done.")), Agents: chief("3")}, func(t *testing.T, o *apptest.Office) {
+		o.Ask("Mail Dana.")
+		a := o.Approval(gate.Pending)
+		_, err := o.Desk.Approve(t.Context(), a.ID, store.JSON(strings.Replace(text.Reveal(string(a.Payload)), "40%", "20%", 1)))
+		require.ErrorIs(t, err, store.ErrInvalid)
+		assert.ErrorContains(t, err, "invisible character")
 	})
 }

@@ -38,7 +38,7 @@ func (g *Gate) countStreak(ctx context.Context, tx *store.Tx, a *Action) error {
 	if a.Status != Approved {
 		return tx.Exec(ctx, `UPDATE streaks SET approvals = 0 WHERE agent = $1 AND tool = $2`, a.Agent, a.Tool)
 	}
-	if !a.Class.Loosens() || a.Verdict != a.Class.Verdict() { // the owner's own rule asked
+	if !a.Class.Loosens() || a.Verdict != a.Class.Verdict() || a.Outside != "" { // no rule would have spared the owner this one
 		return nil
 	}
 	var reached bool

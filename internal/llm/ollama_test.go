@@ -140,7 +140,6 @@ func TestRealOllama(t *testing.T) {
 		require.Len(t, models, 3)
 		for _, listed := range models {
 			assert.Equal(t, listed.Name == "tiny:latest", listed.Is("tiny"))
-			assert.Positive(t, listed.Size)
 		}
 	})
 }

@@ -165,7 +165,7 @@ func (l *Library) prepare(ctx context.Context, a *addition, last lastAdded, opti
 			return err
 		}
 	}
-	next := Document{Author: config.Owner, Source: a.name, Business: businessKey(cmp.Or(options.Business, last.Business))}
+	next := Document{Author: config.Owner, Source: a.name, Business: config.BusinessKey(cmp.Or(options.Business, last.Business))}
 	if !options.Trusted {
 		next.Outside = "the file " + path.Base(a.at.path)
 	}

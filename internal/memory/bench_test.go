@@ -13,14 +13,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"office/internal/store"
 	"office/internal/store/storetest"
 )
 
 var documents = flag.Int("documents", 100_000, "how many the large benchmarks hold")
 
 func eachEngine(b *testing.B, bench func(*testing.B, office)) {
-	b.Run("sqlite", func(b *testing.B) { bench(b, newOffice(b, storetest.Open(b, storetest.SQLite(b)))) })
-	b.Run("postgres", func(b *testing.B) { bench(b, newOffice(b, storetest.Open(b, storetest.Postgres(b)))) })
+	storetest.BenchEachEngine(b, func(b *testing.B, options store.Options) { bench(b, newOffice(b, storetest.Open(b, options))) })
 }
 
 // timed runs work in b's loop, and reports the median time, and this process's CPU time.

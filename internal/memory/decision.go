@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"office/internal/config"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -34,7 +35,7 @@ type Decision struct {
 // RecordDecision stores a decision, with a dated record in decisions/ and a line in
 // brain/DECISIONS.md. The one that it reverses, if any, is marked as superseded.
 func (l *Library) RecordDecision(ctx context.Context, tx *store.Tx, d Decision) (Decision, error) {
-	d.Title, d.RuledBy, d.Business = text.Line(d.Title, maxTitle), cmp.Or(d.RuledBy, d.Author), businessKey(d.Business)
+	d.Title, d.RuledBy, d.Business = text.Line(d.Title, maxTitle), cmp.Or(d.RuledBy, d.Author), config.BusinessKey(d.Business)
 	d.DecidedAt, d.SupersededBy = cmp.Or(d.DecidedAt, tx.Now()), 0
 	if d.Title == "" || blank(d.Choice) || blank(d.Rationale) {
 		return Decision{}, store.Errorf(store.ErrInvalid, "a decision needs a title, a choice and a rationale")

@@ -66,7 +66,9 @@ func (l *Library) Save(ctx context.Context, tx *store.Tx, d Draft) (Document, er
 	if err != nil {
 		return Document{}, err
 	}
-	return l.save(ctx, tx, e, d.document())
+	next := d.document()
+	next.Agent = cmp.Or(next.Agent, e.current.Agent)
+	return l.save(ctx, tx, e, next)
 }
 
 func (d Draft) document() Document {
@@ -116,7 +118,7 @@ func (e entry) followedBy(next Document) Document {
 	next.Content = store.Text(next.Content)
 	next.Size = len(next.Content)
 	next.Title = text.Line(store.Text(cmp.Or(next.Title, heading(next.Content), path.Base(e.path))), maxTitle)
-	next.Business = businessKey(cmp.Or(next.Business, e.current.Business))
+	next.Business = config.BusinessKey(cmp.Or(next.Business, e.current.Business))
 	if e.kind == KindBrain { // shared by all, whichever business the writer was working for
 		next.Business = e.business()
 	}
@@ -244,9 +246,6 @@ func heading(content string) string {
 	}
 	return ""
 }
-
-// businessKey is how a business's name is stored and compared.
-func businessKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 func hash(data []byte) string {
 	sum := sha256.Sum256(data)

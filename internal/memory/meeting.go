@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"office/internal/config"
 	"office/internal/store"
 	"office/internal/text"
 )
@@ -28,7 +29,7 @@ type Meeting struct {
 // RecordMeeting stores a meeting, with a record in meetings/ that search finds.
 func (l *Library) RecordMeeting(ctx context.Context, tx *store.Tx, m Meeting) (Meeting, error) {
 	m.Title, m.Kind = text.Line(m.Title, maxTitle), cmp.Or(text.Line(m.Kind, maxTitle), "meeting")
-	m.Business, m.HeldAt = businessKey(m.Business), cmp.Or(m.HeldAt, tx.Now())
+	m.Business, m.HeldAt = config.BusinessKey(m.Business), cmp.Or(m.HeldAt, tx.Now())
 	if m.Title == "" || blank(m.Notes) && len(m.Agenda)+len(m.Actions) == 0 {
 		return Meeting{}, store.Errorf(store.ErrInvalid, "a meeting needs a title, and an agenda, notes or actions")
 	}

@@ -34,7 +34,7 @@ func (l *Library) List(ctx context.Context, which Listing, page store.Page) ([]D
 		f.And("kind = ? AND substr(path_key, 1, ?) = ?", inside.kind, utf8.RuneCountInString(prefix), prefix)
 	}
 	store.Equal(&f, "kind", which.Kind)
-	store.Equal(&f, "business", businessKey(which.Business))
+	store.Equal(&f, "business", config.BusinessKey(which.Business))
 	if which.Deleted {
 		f.And("deleted = 1 AND id IN (SELECT document_id FROM document_versions WHERE deleted = 1)") // by the index
 	} else {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"office/internal/config"
 	"office/internal/store"
 )
 
@@ -65,7 +66,7 @@ func (l *Library) Share(ctx context.Context, tx *store.Tx, n TeamNote) (TeamNote
 	case len(n.Content) > maxTeamNote:
 		return TeamNote{}, store.Errorf(store.ErrInvalid, "the content is over %d bytes: share a summary, and keep the rest in a document", maxTeamNote)
 	}
-	n.Business, n.CreatedAt, n.ExpiresAt = businessKey(n.Business), tx.Now(), tx.Now().Plus(lifetime)
+	n.Business, n.CreatedAt, n.ExpiresAt = config.BusinessKey(n.Business), tx.Now(), tx.Now().Plus(lifetime)
 	if err := tx.Exec(ctx, `DELETE FROM team_context WHERE expires_at <= $1`, n.CreatedAt); err != nil {
 		return TeamNote{}, err
 	}
@@ -90,6 +91,6 @@ func (l *Library) TeamContext(ctx context.Context, category Category, business s
 // forBusiness keeps the rows of one business and those of none, unless no business is named.
 func forBusiness(f *store.Filter, column, business string) {
 	if business != "" {
-		f.And(column+" IN ('', ?)", businessKey(business))
+		f.And(column+" IN ('', ?)", config.BusinessKey(business))
 	}
 }

@@ -3,15 +3,30 @@ package outbound
 
 import (
 	"errors"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 )
 
-// NoRedirect is an [http.Client.CheckRedirect] that follows none, so that a key goes
-// only to the address that the owner wrote.
-func NoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+// Transport uses no proxy, as nothing found in the environment may decide where a key goes.
+var Transport = &http.Transport{
+	DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
+	TLSHandshakeTimeout: 15 * time.Second,
+	ForceAttemptHTTP2:   true,
+	MaxIdleConnsPerHost: 256,
+	IdleConnTimeout:     time.Minute,
+}
+
+// Client follows no redirect, so that a key goes only to the address that the owner
+// wrote. A zero limit is none.
+func Client(limit time.Duration) *http.Client {
+	return &http.Client{
+		Transport: Transport, Timeout: limit,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
 
 // WithoutURL returns the cause of a failed request, as its URL may hold a secret.
 func WithoutURL(err error) error {

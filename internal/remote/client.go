@@ -103,7 +103,6 @@ func (c *Client) Do(ctx context.Context, method, path string, body, answer any) 
 	return nil
 }
 
-// send follows no redirect, so that the secret goes only where the owner said.
 func (c *Client) send(ctx context.Context, method, path string, payload io.Reader) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, payload)
 	if err != nil {
@@ -111,8 +110,7 @@ func (c *Client) send(ctx context.Context, method, path string, payload io.Reade
 	}
 	request.Header = c.Header.Clone()
 	request.Header.Set("Content-Type", "application/json")
-	client := http.Client{Timeout: requestLimit, CheckRedirect: outbound.NoRedirect}
-	return client.Do(request)
+	return outbound.Client(requestLimit).Do(request)
 }
 
 func (c *Client) refusal(response *http.Response) *Refusal {

@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -155,6 +156,8 @@ func TestCardSentBackIsWorkedAgainWithTheComment(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, board.Done, accepted.Status)
 		assert.Equal(t, "My words.\n", o.Read(accepted.ResultPath))
+		_, edited := o.Request(http.MethodGet, "/api/v1/document?path="+accepted.ResultPath, nil)
+		assert.Contains(t, edited, `"author":"owner","agent":"writer"`, "an edit does not make the rest the owner's word")
 		_, err = o.Desk.Accept(t.Context(), added.ID, "")
 		require.ErrorIs(t, err, store.ErrConflict)
 	})

@@ -73,20 +73,13 @@ func (e *Engine) call(ctx context.Context, call budget.Call, run *Run, request l
 	}
 	db, ledger, size := e.parts.DB, e.parts.Ledger, Size(request)
 
-	var reservation budget.Reservation
-	var short error // commits, as the ledger tells the owner of it
-	err := db.Write(ctx, func(tx *store.Tx) (err error) {
+	reservation, err := ledger.Hold(ctx, call, size, func(tx *store.Tx, r budget.Reservation) error {
 		if paused, err := gate.Paused(ctx, tx); paused {
 			return cmp.Or(err, ErrPaused)
 		}
-		reservation, err = ledger.Reserve(ctx, tx, call, size)
-		if _, ok := errors.AsType[*budget.ShortError](err); ok {
-			short = err
-			return nil
-		}
-		return cmp.Or(err, run.charge(ctx, tx, reservation.Amount))
+		return run.charge(ctx, tx, r.Amount)
 	})
-	if err = cmp.Or(err, short); err != nil {
+	if err != nil {
 		return llm.Reply{}, err
 	}
 	reply, failure := e.parts.Models(call.Model).Complete(ctx, request)

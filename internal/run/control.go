@@ -185,7 +185,7 @@ func (e *Engine) behind(ctx context.Context, q store.Querier, run Run, card boar
 // resumes reports whether a card is stuck because this run stopped.
 func resumes(run Run, card board.Card) bool {
 	return (run.Status == Failed || run.Status == Cancelled) &&
-		card.Run == run.ID && card.Assignee == run.Agent && card.Status.Stuck() && card.BlockedBy == 0
+		card.Run == run.ID && card.Assignee == run.Agent && card.CanReopen()
 }
 
 // Resume ends a pause, and starts all that it held back.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"strings"
 
 	"office/internal/board"
 	"office/internal/budget"
@@ -44,6 +45,13 @@ const (
 	ForModel    Wait = "model"
 	ForBudget   Wait = "budget"
 	ForResume   Wait = "resume"
+)
+
+// The triggers that nobody waits on. The name of the schedule or hook follows its prefix.
+const (
+	BySchedule = "schedule:"
+	ByHook     = "hook:"
+	ByMail     = "mail"
 )
 
 // What starts the runs that work cards.
@@ -95,6 +103,11 @@ type Run struct {
 	// Lease rises each time the run changes hands. A worker saves only under the
 	// lease that it took, so one that was given up for dead can do no harm.
 	Lease int64 `db:"lease" json:"-"`
+}
+
+// Unattended reports whether nobody waits for the run's reply.
+func (r *Run) Unattended() bool {
+	return r.StartedBy == ByMail || strings.HasPrefix(r.StartedBy, BySchedule) || strings.HasPrefix(r.StartedBy, ByHook)
 }
 
 func (r *Run) caller() tool.Caller {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"office/internal/brief"
 	"office/internal/config"
 	"office/internal/gate"
 	"office/internal/notice"
@@ -87,13 +86,13 @@ func (st *state) skip(ctx context.Context, tx *store.Tx, cfg *config.Config, cau
 	}
 	why := cfg.Redact(cause.Error())
 	st.Last = fmt.Sprintf("It was skipped: %s.", why)
-	return notice.TellOnce(ctx, tx, brief.BySchedule+st.Name, text.Digest(fmt.Sprint(st.Run, why)),
+	return notice.TellOnce(ctx, tx, run.BySchedule+st.Name, text.Digest(fmt.Sprint(st.Run, why)),
 		notice.Notice{Kind: notice.Skipped, Text: fmt.Sprintf("The schedule %s did not run: %s.", st.Name, why)})
 }
 
 // start submits a schedule's run, unless its last one is unfinished.
 func (s *Scheduler) start(ctx context.Context, tx *store.Tx, schedule config.Schedule, st *state, found findings, due store.Time) (run.Run, error) {
-	trigger := brief.BySchedule + schedule.Name
+	trigger := run.BySchedule + schedule.Name
 	unfinished, err := run.List(ctx, tx, run.Filter{StartedBy: trigger, Unfinished: true}, store.Page{Limit: 1})
 	if err != nil {
 		return run.Run{}, err

@@ -93,7 +93,7 @@ func (c Checkout) check(ctx context.Context, branch, commit string) error {
 	if err != nil {
 		return err
 	}
-	return config.Rehearse(c.Config.Current().Dir, c.Getenv, changed, func(name string) ([]byte, error) {
+	return config.TryFiles(c.Config.Current().Dir, c.Getenv, changed, func(name string) ([]byte, error) {
 		if slices.Contains(removed, name) {
 			return nil, config.ErrRemoved
 		}

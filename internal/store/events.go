@@ -32,8 +32,9 @@ const (
 	QuestionEvent EventKind = "question"
 	NoticeEvent   EventKind = "notice"
 	DocumentEvent EventKind = "document"
-	TrialEvent    EventKind = "trial"  // the progress of an evaluation or a rehearsal
-	OfficeEvent   EventKind = "office" // paused, resumed or reconfigured
+	TrialEvent    EventKind = "trial"    // the progress of an evaluation or a rehearsal
+	DownloadEvent EventKind = "download" // the progress of a model's download
+	OfficeEvent   EventKind = "office"   // paused, resumed or reconfigured
 )
 
 const eventBacklog = 256

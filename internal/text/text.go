@@ -60,6 +60,9 @@ func Reveal(s string) string {
 	return shown.String()
 }
 
+// Revealed reports whether s holds something that [Reveal] has spelled out.
+func Revealed(s string) bool { return strings.Contains(s, "⟨U+") }
+
 // Hides reports whether [Reveal] would spell anything out.
 func Hides(s string) bool {
 	return strings.ContainsFunc(strings.ReplaceAll(s, "\r\n", "\n"), hidden)

@@ -40,19 +40,14 @@ type Exporter struct {
 	client  *http.Client
 }
 
-// New returns an exporter. It reads no OTEL_* variable, uses no proxy and follows no
-// redirect, so that traces and keys go only to the address that the owner wrote.
+// New returns an exporter. It reads no OTEL_* variable, so that traces and keys go only
+// to the address that the owner wrote.
 func New(db *store.DB, cfg config.Source, version string) *Exporter {
-	return &Exporter{db: db, cfg: cfg, version: version, client: &http.Client{
-		Timeout:       30 * time.Second,
-		Transport:     &http.Transport{IdleConnTimeout: time.Minute},
-		CheckRedirect: outbound.NoRedirect,
-	}}
+	return &Exporter{db: db, cfg: cfg, version: version, client: outbound.Client(30 * time.Second)}
 }
 
 // Serve sends each run soon after it ends, until ctx does. It calls failed each time that it cannot.
 func (e *Exporter) Serve(ctx context.Context, failed func(error)) {
-	defer e.client.CloseIdleConnections()
 	var (
 		tried         *config.Config
 		backoff, wait time.Duration
@@ -77,12 +72,10 @@ func (e *Exporter) Serve(ctx context.Context, failed func(error)) {
 	}
 }
 
-// flush sends every run that has ended since it was last sent. A retried run has a new lease.
+// flush sends every run that has ended since it was last sent.
 func (e *Exporter) flush(ctx context.Context, cfg *config.Config) error {
 	for cfg.Tracing != nil {
-		var due []int64
-		err := e.db.Select(ctx, &due, `SELECT id FROM runs WHERE trace_id <> '' AND traced_lease <> lease
-			AND status || '' IN ('done', 'failed', 'cancelled') ORDER BY id LIMIT $1`, runsAtOnce) // || keeps it off the index of statuses
+		due, err := run.Untraced(ctx, e.db, runsAtOnce)
 		for _, id := range due {
 			if err := e.export(ctx, cfg, id); err != nil {
 				return err
@@ -114,9 +107,7 @@ func (e *Exporter) export(ctx context.Context, cfg *config.Config, id int64) err
 		}
 	}
 	ctx = context.WithoutCancel(ctx) // it has been sent
-	return e.db.Write(ctx, func(tx *store.Tx) error {
-		return tx.Exec(ctx, `UPDATE runs SET traced_lease = $1, traced_steps = $2 WHERE id = $3`, transcript.Run.Lease, len(transcript.Steps), id)
-	})
+	return e.db.Write(ctx, func(tx *store.Tx) error { return transcript.MarkTraced(ctx, tx) })
 }
 
 func (e *Exporter) post(ctx context.Context, cfg *config.Config, body []byte) error {

@@ -59,8 +59,8 @@ type Parts struct {
 	Problems func() error  // why the folder's edits are not in force
 	Links    func() []Link // does no I/O
 
-	// Channels returns the names, as given to notice.Deliver, whose notices must not be late.
-	Channels func(*config.Config) []Channel // those that a configuration turns on
+	// Channels returns those that a configuration turns on, whose notices must not be late.
+	Channels func(*config.Config) []Channel
 }
 
 // Watchdog watches one office.
@@ -151,7 +151,7 @@ func fetch(ctx context.Context, address string) error {
 	var answer *http.Response
 	if err == nil {
 		request.Close = true
-		answer, err = http.DefaultClient.Do(request)
+		answer, err = (&http.Client{Transport: outbound.Transport}).Do(request)
 	}
 	if err != nil {
 		return outbound.WithoutURL(err)

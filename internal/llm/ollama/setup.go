@@ -30,9 +30,7 @@ func Installed() bool {
 
 // Model is one that the server has.
 type Model struct {
-	Name       string `json:"name"`
-	Size       int64  `json:"size"`        // bytes
-	RemoteHost string `json:"remote_host"` // set if prompts leave the machine for Ollama's cloud
+	Name string `json:"name"`
 }
 
 // Is reports whether name means this model, as "bge-m3" means "bge-m3:latest".

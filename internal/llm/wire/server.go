@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -25,18 +24,11 @@ import (
 // maxResponse leaves room for 128,000 tokens streamed in an event each.
 const maxResponse = 64 << 20
 
-// client uses no proxy and follows no redirect, so that a key goes only to the
-// address that the owner wrote. All adapters share its connections.
-var client = &http.Client{
-	CheckRedirect: outbound.NoRedirect,
-	Transport: bounded{&http.Transport{
-		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 15 * time.Second,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 256,
-		IdleConnTimeout:     time.Minute,
-	}},
-}
+var client = func() *http.Client {
+	c := outbound.Client(0)
+	c.Transport = bounded{c.Transport}
+	return c
+}()
 
 type bounded struct{ http.RoundTripper }
 

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -17,7 +18,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/casing"
 
 	"office/internal/budget"
-	"office/internal/config"
 	"office/internal/desk"
 	"office/internal/store"
 )
@@ -33,8 +33,13 @@ type server struct {
 	api  huma.API
 }
 
-// New returns the handler for everything under [Prefix]. It answers only the bearer of token.
-func New(d *desk.Desk, token config.Secret, version string) http.Handler {
+// New returns the handler for everything under [Prefix]. It answers only the owner.
+func New(d *desk.Desk, version string) http.Handler {
+	routes := sync.OnceValue(func() http.Handler { return routesOf(d, version) }) // many an office is never asked
+	return guarded(d, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { routes().ServeHTTP(w, r) }))
+}
+
+func routesOf(d *desk.Desk, version string) http.Handler {
 	mux := http.NewServeMux()
 	s := &server{desk: d, api: humago.NewWithPrefix(mux, Prefix, describe(version))}
 	s.officeRoutes()
@@ -47,18 +52,17 @@ func New(d *desk.Desk, token config.Secret, version string) http.Handler {
 	s.memoryRoutes()
 	s.connectionRoutes()
 	s.dayRoutes()
-	s.phoneRoutes()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "there is no "+r.Method+" "+r.URL.Path+"; see "+Prefix+"/openapi.json")
 	})
-	return guarded(token, mux)
+	return mux
 }
 
-func guarded(token config.Secret, next http.Handler) http.Handler {
+func guarded(d *desk.Desk, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if !token.BorneBy(r.Header.Get("Authorization")) {
+		if !d.Config().Token.BorneBy(r.Header.Get("Authorization")) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, "send the owner's token as \"Authorization: Bearer TOKEN\"; it is OFFICE_TOKEN, or else in .office/token")
 			return

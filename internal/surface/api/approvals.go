@@ -29,6 +29,10 @@ type Answer struct {
 }
 
 func (s *server) approvalRoutes() {
+	route(s, "POST /stop", "Stop every scheduled action", func(ctx context.Context, _ *none) (List[gate.Action], error) {
+		stopped, err := s.desk.StopScheduled(ctx)
+		return List[gate.Action]{Items: stopped}, err
+	})
 	route(s, "GET /approvals", "List the actions that wait or waited for you", s.actions(true))
 	route(s, "GET /approvals/{id}", "Get an approval", byID(s.desk.Approval))
 	route(s, "POST /approvals/{id}/approve", "Approve an action, as it is or edited", about(func(ctx context.Context, id int64, in Approval) (gate.Action, error) {

@@ -13,6 +13,7 @@ import (
 	"office/internal/config"
 	"office/internal/extract"
 	"office/internal/memory"
+	"office/internal/text"
 )
 
 // Paths are files and folders on the office's own machine.
@@ -45,7 +46,7 @@ func (s *server) fileRoutes() {
 	huma.Register(s.api, huma.Operation{
 		Method: http.MethodPost, Path: "/files/local", OperationID: "post-files-local", MaxBodyBytes: MaxBody,
 		Summary:     "Add files and folders from the office's machine",
-		Description: "The answer is a list like that of POST /files. It is sent as the files are stored, and is cut short if the database fails.",
+		Description: "The answer is a list like that of POST /files. It is sent as the files are stored, and ends with `error` if the office could not go on.",
 	}, s.addPaths)
 
 	route(s, "POST /agents", "Hire an agent from a published role file", func(ctx context.Context, in *Body[Role]) (config.Hired, error) {
@@ -74,6 +75,9 @@ func (s *server) addPaths(ctx context.Context, in *Body[Paths]) (*huma.StreamRes
 		})
 		if err == nil {
 			_, _ = io.WriteString(w, "]}\n")
+			return
 		}
+		cause, _ := text.JSON(s.desk.Config().Redact(err.Error())) // any string can be encoded
+		_, _ = io.WriteString(w, `],"error":`+cause+"}\n")
 	}}, nil
 }

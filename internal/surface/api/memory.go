@@ -59,7 +59,7 @@ func (s *server) memoryRoutes() {
 		return paged(ctx, q.Paging, library.Decisions, q.Business, func(d memory.Decision) int64 { return d.ID })
 	})
 	route(s, "POST /decisions", "Record a decision", func(ctx context.Context, in *Body[desk.NewDecision]) (memory.Decision, error) {
-		return s.desk.Decide(ctx, in.Body)
+		return s.desk.RecordDecision(ctx, in.Body)
 	}, answers(http.StatusCreated))
 	route(s, "GET /meetings", "List meetings", func(ctx context.Context, q *businessQuery) (List[memory.Meeting], error) {
 		return paged(ctx, q.Paging, library.Meetings, q.Business, func(m memory.Meeting) int64 { return m.ID })

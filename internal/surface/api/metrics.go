@@ -9,13 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"office/internal/config"
 	"office/internal/desk"
 )
 
-// Metrics returns the handler for Prometheus. It answers only the bearer of token.
-func Metrics(d *desk.Desk, token config.Secret, version string) http.Handler {
-	return guarded(token, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// Metrics returns the handler for Prometheus. It answers only the owner.
+func Metrics(d *desk.Desk, version string) http.Handler {
+	return guarded(d, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		all, err := d.Metrics(r.Context())
 		if err != nil {
 			refuse(w, desk.HTTPStatus(err), d.Config().Redact(err.Error()))

@@ -43,7 +43,7 @@ func (h receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, `check the hook's name, and send its secret as "Authorization: Bearer SECRET"`)
 		return
 	}
-	trigger := "hook:" + hook.Name
+	trigger := run.ByHook + hook.Name
 	message := run.Message{Text: hook.Prompt, Agent: hook.Agent, Trigger: trigger, Outside: trigger, Key: r.Header.Get("Idempotency-Key")}
 	started, err := h.start(w, r, message)
 	if err == nil {

@@ -38,10 +38,7 @@ func Channel(webhook config.Webhook) string { return "webhook:" + text.Digest(st
 
 // Send posts notices to each webhook, in order, until ctx ends.
 func Send(ctx context.Context, d *desk.Desk, db *store.DB, webhooks []config.Webhook) {
-	client := &http.Client{
-		Timeout:       sendTimeout,
-		CheckRedirect: outbound.NoRedirect,
-	}
+	client := outbound.Client(sendTimeout)
 	var senders sync.WaitGroup
 	for _, webhook := range webhooks {
 		s := &sender{desk: d, client: client, webhook: webhook, name: Channel(webhook)}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"office/internal/app/apptest"
 	"office/internal/gate"
 	"office/internal/notice"
 	"office/internal/store"
@@ -223,5 +224,17 @@ func TestNoToolMayNameWhatTheOfficeMade(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, gate.Refused, actions[0].Status)
 		}
+	})
+}
+
+func TestASecretInAnEditMadeElsewhereIsNotShown(t *testing.T) {
+	each(t, func(t *testing.T, o office) {
+		o.Start()
+		a, page := o.propose(email)
+		_, err := o.Desk.Approve(t.Context(), a.ID, `{"to": "dana@shop.example", "subject": "Key", "body": "Use `+apptest.Token+`"}`)
+		require.NoError(t, err)
+		o.shows(page, "Status", "Done")
+		o.settle()
+		require.Contains(t, o.text(page), "Use [secret]")
 	})
 }

@@ -133,7 +133,7 @@ func (m *marks) readEdit(b block, field int, path string) {
 	switch {
 	case !ok:
 		m.fault = fmt.Sprintf("an argument must still begin with its name, %q", path+":")
-	case text.Hides(value) || strings.Contains(value, "⟨U+"):
+	case text.Hides(value) || text.Revealed(value):
 		m.fault = fmt.Sprintf("your %s holds an invisible character, or the ⟨U+…⟩ that stands for one", path)
 	}
 	m.edits[field] = value
@@ -157,7 +157,7 @@ func (s *session) obey(ctx context.Context, r *row, a gate.Action, m marks) (err
 		return s.putBack(ctx, r, news)
 	case m.altered:
 		return s.putBack(ctx, r, "This row was changed, so it was put back and nothing on it counted. Open it, and change only values and boxes.")
-	case m.approve != "" && r.Content == layoutOf(a).digest:
+	case m.approve != "" && r.Content == layoutOf(s.redacted(a)).digest:
 		err = s.approve(ctx, r, a, m)
 	}
 	if errors.Is(err, store.ErrConflict) { // it was decided elsewhere first, and the row will say so

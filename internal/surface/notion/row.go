@@ -173,14 +173,25 @@ func (s *session) coverOf(r *row, a gate.Action) cover {
 	return coverOf(a, r.Note, s.desk.Config().Location)
 }
 
+// redacted hides any secret that the owner typed in deciding: others may read the page.
+func (s *session) redacted(a gate.Action) gate.Action {
+	if cfg := s.desk.Config(); a.Edit != "" {
+		a.Payload, a.Origins = store.JSON(cfg.Redact(string(a.Payload))), slices.Clone(a.Origins)
+		for i := range a.Origins {
+			a.Origins[i].Value = cfg.Redact(a.Origins[i].Value)
+		}
+	}
+	return a
+}
+
 // shown reports whether the office last wrote on the row what it would write now.
 func (s *session) shown(r *row, a gate.Action) bool {
-	return r.Properties == s.coverOf(r, a).digest() && r.Content == layoutOf(a).digest
+	return r.Properties == s.coverOf(r, a).digest() && r.Content == layoutOf(s.redacted(a)).digest
 }
 
 // draw writes what is out of date. If it is cut off, it begins again on a blank page.
 func (s *session) draw(ctx context.Context, r *row, a gate.Action) error {
-	cover, layout := s.coverOf(r, a), layoutOf(a)
+	cover, layout := s.coverOf(r, a), layoutOf(s.redacted(a))
 	over := a.Status == gate.Rejected || a.Status == gate.Expired || a.Outcome == gate.Done || a.Outcome == gate.Failed
 	redraw := r.Content != layout.digest
 	if redraw && r.Content != "" {

@@ -42,7 +42,7 @@ func (s *session) say(ctx context.Context, l *link) error {
 	var batch strings.Builder
 	for i, comment := range comments {
 		if !slices.Contains(l.Imported, comment.ID) {
-			fmt.Fprintf(&batch, "**%s:** %s\n\n", comment.Author, inert(comment.Text))
+			fmt.Fprintf(&batch, "**%s:** %s\n\n", comment.Author, inert(s.desk.Config().Redact(comment.Text)))
 		}
 		if i < len(comments)-1 && batch.Len() < maxText {
 			continue

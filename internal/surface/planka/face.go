@@ -1,6 +1,7 @@
 package planka
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -29,6 +30,19 @@ func (p *pass) faceOf(c board.Card) face {
 		List: p.lists[c.Status], Title: c.Title, Due: c.DueDate, Assignee: c.Assignee,
 		Context: text.Digest(contextOf(describe(c))), Stage: stageOf(c),
 	}
+}
+
+// redacted returns a card as Planka may see it: others may read the board.
+func (s *session) redacted(c board.Card) board.Card {
+	for _, words := range []*string{&c.Title, &c.Context, &c.Criteria, &c.Reason, &c.Result} {
+		*words = s.desk.Config().Redact(*words)
+	}
+	return c
+}
+
+func (s *session) card(ctx context.Context, id int64) (board.Card, error) {
+	c, err := s.desk.GetCard(ctx, id)
+	return s.redacted(c), err
 }
 
 func stageOf(c board.Card) string {

@@ -123,7 +123,7 @@ func (p *pass) hearMove(ctx context.Context, l *link, id int64, shown card) erro
 
 // move does what the owner means by moving a card to a list, or says why not.
 func (p *pass) move(ctx context.Context, l *link, id int64, list string) (refusal string, err error) {
-	c, err := board.Get(ctx, p.db, id)
+	c, err := p.card(ctx, id)
 	to, trashed := p.statusOf(list), list == p.listOfType("trash")
 	switch {
 	case err != nil || to == c.Status:

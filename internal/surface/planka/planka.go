@@ -144,8 +144,6 @@ func listName(status board.Status) string {
 	}[status]
 }
 
-func finished(status board.Status) bool { return status == board.Done || status == board.Cancelled }
-
 // findLists makes the lists that the board lacks.
 func (p *pass) findLists(ctx context.Context) error {
 	for place, status := range board.Statuses {
@@ -154,7 +152,7 @@ func (p *pass) findLists(ctx context.Context) error {
 			continue
 		}
 		wanted := column{Type: "active", Name: listName(status), Position: float64(place+1) * gap}
-		if finished(status) {
+		if status.Closed() {
 			wanted.Type = "closed"
 		}
 		made, err := item[list](ctx, p.api, http.MethodPost, "/boards/"+p.settings.Board+"/lists", wanted)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"office/internal/app/apptest"
 	"office/internal/board"
 	"office/internal/desk"
 	"office/internal/remote/remotetest"
@@ -242,5 +243,20 @@ func TestWrongSettingsAreExplainedAndFollowed(t *testing.T) {
 				return err == nil && slices.ContainsFunc(findings, func(f watchdog.Finding) bool { return strings.Contains(f.Detail, explanation) })
 			})
 		}
+	})
+}
+
+func TestNoSecretReachesTheBoard(t *testing.T) {
+	each(t, func(t *testing.T, o office) {
+		o.Start()
+		require.NoError(t, o.Desk.Pause(t.Context()))
+		words := "Log in with " + apptest.Token
+		id, _ := o.add(board.Draft{Title: "Count stock", Context: words, Criteria: words}, "To Do")
+		_, err := o.Desk.Comment(t.Context(), id, words)
+		require.NoError(t, err)
+		o.settle()
+		shown := o.planka.Cards()[0]
+		require.Equal(t, 3, strings.Count(*shown.Description+comments(shown), "Log in with [secret]"))
+		require.Equal(t, words, o.card(id).Context, "hiding it is no edit")
 	})
 }

@@ -38,14 +38,14 @@ func (p *pass) syncCards(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !l.Retired || !finished(c.Status) {
+		if !l.Retired || !c.Status.Closed() {
 			links, unsaid[c.ID] = append(links, l), true
 		}
 	}
 	return remote.Each(links, func(l link) (err error) {
 		c, current := cards[l.Card]
 		if !current {
-			if c, err = board.Get(ctx, p.db, l.Card); err != nil {
+			if c, err = p.desk.GetCard(ctx, l.Card); err != nil {
 				return err
 			}
 		}
@@ -55,6 +55,7 @@ func (p *pass) syncCards(ctx context.Context) error {
 
 // syncCard makes no request and no write for a card that has changed on neither side.
 func (p *pass) syncCard(ctx context.Context, l *link, c board.Card, unsaid bool) (err error) {
+	c = p.redacted(c)
 	shown, onBoard := p.cards[l.Remote]
 	if !onBoard {
 		if shown, err = p.findOrMake(ctx, l, c); err != nil || l.Retired {
@@ -66,7 +67,7 @@ func (p *pass) syncCard(ctx context.Context, l *link, c board.Card, unsaid bool)
 		return err
 	}
 	if changed {
-		if c, err = board.Get(ctx, p.db, c.ID); err != nil {
+		if c, err = p.card(ctx, c.ID); err != nil {
 			return err
 		}
 	}
@@ -85,7 +86,7 @@ func (p *pass) syncCard(ctx context.Context, l *link, c board.Card, unsaid bool)
 
 // putAway reports whether a finished card is in the archive or the trash, where anyone may put it.
 func (p *pass) putAway(c board.Card, shown card) bool {
-	return finished(c.Status) && (shown.ListID == p.listOfType("archive") || shown.ListID == p.listOfType("trash"))
+	return c.Status.Closed() && (shown.ListID == p.listOfType("archive") || shown.ListID == p.listOfType("trash"))
 }
 
 // findOrMake returns the Planka card for a link whose card the board did not list: it is
@@ -99,7 +100,7 @@ func (p *pass) findOrMake(ctx context.Context, l *link, c board.Card) (shown car
 		case shown.BoardID == p.settings.Board:
 			l.Retired = false // if it was, it has been reopened here
 			return shown, nil
-		case finished(c.Status):
+		case c.Status.Closed():
 			l.Retired = true
 			return shown, p.save(ctx, l)
 		}
@@ -228,7 +229,7 @@ func (p *pass) labelFor(ctx context.Context, assignee string) (id string, err er
 func (p *pass) retire(ctx context.Context, l *link, c board.Card, shown card) error {
 	if !p.putAway(c, shown) {
 		since := p.db.Now().Add(-linger)
-		if !finished(c.Status) || c.UpdatedAt.After(since) || shown.ListChangedAt.After(since) {
+		if !c.Status.Closed() || c.UpdatedAt.After(since) || shown.ListChangedAt.After(since) {
 			return nil
 		}
 		shown.ListID = p.listOfType("archive")

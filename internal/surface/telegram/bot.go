@@ -46,10 +46,12 @@ type bot struct {
 
 func newBot(apiURL, agent string, token config.Secret) *bot {
 	id, _, _ := strings.Cut(string(token), ":")
-	return &bot{id: text.Digest(id), agent: agent, token: string(token), url: apiURL, client: &http.Client{
-		Timeout:       callTimeout,
-		CheckRedirect: outbound.NoRedirect,
-	}}
+	return &bot{id: text.Digest(id), agent: agent, token: string(token), url: apiURL, client: outbound.Client(callTimeout)}
+}
+
+// Check reports whether Telegram takes a bot's token.
+func Check(ctx context.Context, apiURL string, token config.Secret) error {
+	return newBot(apiURL, "", token).postOnce(ctx, "getMe", "application/json", []byte("{}"), nil)
 }
 
 func (b *bot) String() string { return cmp.Or(b.agent, "the office") + "'s Telegram bot" }

@@ -58,7 +58,7 @@ func (c ownerChat) Deliver(ctx context.Context, n notice.Notice) (told bool, err
 			return false, err
 		}
 		id, asked := strings.CutPrefix(r.Channel, runChannel)
-		if n.Kind == notice.Reply && !asked && (old || !unattended(r) || c.settings.LogChat != 0) {
+		if n.Kind == notice.Reply && !asked && (old || !unread(r) || c.settings.LogChat != 0) {
 			return false, nil
 		}
 		b, p.Silent, p.Body = cmp.Or(c.bots[id], b), n.Kind == notice.Reply && !asked, runNews(n, r)
@@ -138,17 +138,14 @@ func (s *server) runOf(ctx context.Context, n notice.Notice) (run.Run, error) {
 	return r, err
 }
 
-// unattended reports whether nobody waits for a run's reply, so that it would go unread.
-func unattended(r run.Run) bool {
-	trigger, _, _ := strings.Cut(r.StartedBy, ":")
-	return r.Output != "" && (trigger == "schedule" || trigger == "hook" || trigger == "mail")
-}
+// unread reports whether a run has a reply that nobody waits for.
+func unread(r run.Run) bool { return r.Output != "" && r.Unattended() }
 
 func runNews(n notice.Notice, r run.Run) rich {
 	switch {
 	case n.Kind != notice.Reply:
 		return plain("%s", n.Text)
-	case unattended(r):
+	case unread(r):
 		return append(rich{}.with(bold, fmt.Sprintf("%s, for %s", r.Agent, r.StartedBy)).say("\n"), markdown(r.Output)...).flagged(r.Flags)
 	default:
 		return markdown(cmp.Or(r.Output, n.Text)).flagged(r.Flags)
@@ -167,7 +164,7 @@ func (c logChat) Deliver(ctx context.Context, n notice.Notice) (told bool, err e
 	p := post{Body: plain("%s", n.Text), Silent: true}
 	if n.Kind == notice.Reply {
 		r, err := c.runOf(ctx, n)
-		if err != nil || !unattended(r) { // the owner's conversations are their own
+		if err != nil || !unread(r) { // the owner's conversations are their own
 			return false, err
 		}
 		p.Body = runNews(n, r)

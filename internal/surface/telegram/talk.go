@@ -93,13 +93,15 @@ func (x *exchange) addFile(ctx context.Context, m *message) error {
 	if err != nil {
 		return err
 	}
-	added, err := x.desk.AddFiles(ctx, []memory.File{{Name: cmp.Or(m.Document.Name, "file"), Data: data}}, memory.AddOptions{})
+	name := cmp.Or(m.Document.Name, "file")
+	folder := fmt.Sprintf("%s/%d/telegram/", x.bot.id, m.ID) // a phone calls every scan the same
+	added, err := x.desk.AddFiles(ctx, []memory.File{{Name: folder + name, Data: data}}, memory.AddOptions{})
 	if err != nil {
 		return err
 	}
 	file := added[0]
 	if file.Error != "" {
-		return fmt.Errorf("%s: %s", file.Name, file.Error)
+		return fmt.Errorf("%s: %s", name, file.Error)
 	}
 	x.say(plain("It is in the library, as outside text: ").with(code, file.Path))
 	switch where := "The file is in the library as " + file.Path; {

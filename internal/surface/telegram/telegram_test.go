@@ -242,6 +242,10 @@ func TestFilesGoToTheLibrary(t *testing.T) {
 	_, found := p.Request(http.MethodGet, "/api/v1/search?q=noir", nil)
 	assert.Contains(t, found, "prices.csv")
 	assert.Contains(t, found, `"outside"`)
+	p.ask("Another.", "Heard:", tg.File("prices.csv", []byte("scent;price\nAmber;21\n")))
+	_, found = p.Request(http.MethodGet, "/api/v1/search?q=noir+amber", nil)
+	assert.Contains(t, found, "Amber")
+	assert.Contains(t, found, "Noir", "a file of the same name replaces none")
 	p.ask("", "unknown type of file", tg.File("logo.png", []byte("x")))
 	p.ask("", "20 MB", tg.File("big.txt", make([]byte, 20<<20+1)))
 }

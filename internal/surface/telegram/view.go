@@ -67,7 +67,7 @@ func (s *server) view(ctx context.Context, about subject) (v view, err error) {
 		v = s.actionView(a)
 	case aCard:
 		var c board.Card
-		c, err = board.Get(ctx, s.db, about.Number)
+		c, err = s.desk.GetCard(ctx, about.Number)
 		v = cardView(c)
 	case aQuestion:
 		var q board.Question

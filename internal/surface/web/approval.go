@@ -52,11 +52,11 @@ func (s *server) approval(r *request) (view, error) {
 		p.Proposed = &gate.Action{Payload: a.Arguments}
 	}
 	if a.Card != 0 {
-		card, err := s.desk.Card(r.ctx, a.Card)
+		card, err := s.desk.GetCard(r.ctx, a.Card)
 		if err != nil {
 			return view{}, err
 		}
-		p.Card = &card.Card
+		p.Card = &card
 	}
 	if p.Goal, err = s.desk.Run(r.ctx, a.Goal); err != nil {
 		return view{}, err

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -51,7 +50,7 @@ func (s *server) board(r *request) (view, error) {
 		Title: r.query("q"), Assignee: r.query("assignee"), Business: r.query("business"),
 		Status: board.Status(r.query("status")), Goal: number(r.query("goal")),
 	}
-	p := boardPage{Filter: filter, Filtered: filter != board.Filter{}, Statuses: board.Statuses, Assignees: s.assignees()}
+	p := boardPage{Filter: filter, Filtered: filter != board.Filter{}, Statuses: board.Statuses, Assignees: s.desk.Assignees()}
 	statuses, size := []board.Status{board.Todo, board.Doing, board.Review, board.Blocked, board.Done}, 15
 	if filter.Status != "" {
 		statuses, size = []board.Status{filter.Status}, 60
@@ -84,20 +83,19 @@ func (s *server) column(r *request, filter board.Filter, size int) (column, erro
 
 // movesOf offers what the desk would agree to.
 func movesOf(card board.Card) (moves []move) {
-	own, open := card.Assignee == config.Owner, card.Status != board.Done && card.Status != board.Cancelled
 	switch {
-	case own && open:
+	case card.CanAccept() && card.Assignee == config.Owner:
 		moves = append(moves, move{"Mark as done", board.Done, "done"})
-	case card.Status == board.Review:
+	case card.CanAccept():
 		moves = append(moves, move{"Accept", board.Done, "done"})
 	}
 	switch {
-	case card.Status.Delivered() && !own:
+	case card.CanSendBack():
 		moves = append(moves, move{"Send back", board.Todo, "todo doing"})
-	case card.Status.Stuck() && card.BlockedBy == 0:
+	case card.CanReopen():
 		moves = append(moves, move{"Retry", board.Todo, "todo doing"})
 	}
-	if open {
+	if !card.Status.Closed() {
 		moves = append(moves, move{"Cancel the card", board.Cancelled, ""})
 	}
 	return moves
@@ -107,10 +105,6 @@ func (s *server) moveCard(r *request) (next, error) {
 	card, err := s.desk.MoveCard(r.ctx, r.subject(), board.Status(r.field("to")), "")
 	return next{say: "Moved to “" + stateOf(card.Status).Words + "”."}, err
 }
-
-func (s *server) agents() []string { return slices.Sorted(maps.Keys(s.desk.Config().Agents)) }
-
-func (s *server) assignees() []string { return append(s.agents(), config.Owner) }
 
 // cardForm is for a new card, and for changing one.
 type cardForm struct {
@@ -122,7 +116,7 @@ type cardForm struct {
 var priorities = map[board.Priority]string{"P0": "Urgent", "P1": "High", "P2": "Normal", "P3": "Low"}
 
 func (s *server) cardFormView(title string, card board.Card) view {
-	form := cardForm{card, s.assignees(), priorities}
+	form := cardForm{card, s.desk.Assignees(), priorities}
 	if !slices.Contains(form.Assignees, card.Assignee) { // its agent has left
 		form.Assignees = append(form.Assignees, card.Assignee)
 	}

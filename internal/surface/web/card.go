@@ -51,11 +51,11 @@ func (s *server) card(r *request) (view, error) {
 		}
 	}
 	if file.Parent != 0 {
-		above, err := s.desk.Card(r.ctx, file.Parent)
+		above, err := s.desk.GetCard(r.ctx, file.Parent)
 		if err != nil {
 			return view{}, err
 		}
-		p.Above = &above.Card
+		p.Above = &above
 	}
 	if file.Status == board.Doing {
 		p.Questions, err = s.desk.Questions(r.ctx, board.QuestionFilter{Status: board.Open, Goal: file.Goal}, store.Page{})
@@ -70,8 +70,8 @@ func (s *server) accept(r *request) (next, error) {
 }
 
 func (s *server) changeCardForm(r *request) (view, error) {
-	file, err := s.desk.Card(r.ctx, r.id())
-	return s.cardFormView("Change the card", file.Card), err
+	card, err := s.desk.GetCard(r.ctx, r.id())
+	return s.cardFormView("Change the card", card), err
 }
 
 func (s *server) changeCard(r *request) (next, error) {

@@ -71,7 +71,7 @@ func (s *server) owners(serve func(*request)) http.HandlerFunc {
 }
 
 func (s *server) isOwner(r *request) (bool, error) {
-	if s.Token.BorneBy(r.Header.Get("Authorization")) {
+	if s.desk.Config().Token.BorneBy(r.Header.Get("Authorization")) {
 		return true, nil
 	}
 	if session := r.cookie(sessionCookie); session != "" {

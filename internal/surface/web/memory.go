@@ -99,7 +99,7 @@ func (s *server) note(r *request) (next, error) {
 }
 
 func (s *server) decide(r *request) (next, error) {
-	_, err := s.desk.Decide(r.ctx, desk.NewDecision{Title: r.line("title"), Choice: r.line("choice"), Rationale: r.line("rationale")})
+	_, err := s.desk.RecordDecision(r.ctx, desk.NewDecision{Title: r.line("title"), Choice: r.line("choice"), Rationale: r.line("rationale")})
 	return next{say: "Recorded."}, err
 }
 

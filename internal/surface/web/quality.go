@@ -2,12 +2,11 @@ package web
 
 import (
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"office/internal/budget"
+	"office/internal/config"
 	"office/internal/desk"
 	"office/internal/eval"
 	"office/internal/learn"
@@ -38,7 +37,7 @@ type trialPage struct {
 }
 
 func (s *server) trial(*request) (view, error) {
-	p := trialPage{ModelTrial: s.desk.ModelTrial(), Models: slices.Sorted(maps.Keys(s.desk.Config().Models)), Agents: s.agents()}
+	p := trialPage{ModelTrial: s.desk.ModelTrial(), Models: slices.Sorted(maps.Keys(s.desk.Config().Models)), Agents: s.desk.AgentNames()}
 	return view{template: "trial", Title: "Try a model", Section: "settings", Data: p}, nil
 }
 
@@ -65,7 +64,7 @@ func (r *request) dollars(name string) (budget.Money, error) {
 	if typed == "" {
 		return 0, nil
 	}
-	if amount, err := strconv.ParseFloat(strings.TrimPrefix(typed, "$"), 64); err == nil && amount >= 0 && !math.IsInf(amount, 0) {
+	if amount, ok := config.ParseDollars(typed); ok {
 		return budget.USD(amount), nil
 	}
 	return 0, store.Errorf(store.ErrInvalid, "%q is not an amount, such as 1.50", typed)

@@ -35,7 +35,7 @@ func runID(r run.Run) int64 { return r.ID }
 
 func (s *server) runs(r *request) (_ view, err error) {
 	p := listPage{
-		Agent: r.query("agent"), Status: r.query("status"), Agents: s.agents(),
+		Agent: r.query("agent"), Status: r.query("status"), Agents: s.desk.AgentNames(),
 		Statuses: []string{"running", "queued", "waiting", "done", "failed", "cancelled"},
 	}
 	p.Runs, err = s.desk.Runs(r.ctx, run.Filter{Agent: p.Agent, Status: run.Status(p.Status), Goal: number(r.query("goal"))}, r.page(listSize))
@@ -45,7 +45,7 @@ func (s *server) runs(r *request) (_ view, err error) {
 
 func (s *server) audit(r *request) (_ view, err error) {
 	p := listPage{
-		Audit: true, Agent: r.query("agent"), Status: r.query("status"), Everything: r.query("all") != "", Agents: s.agents(),
+		Audit: true, Agent: r.query("agent"), Status: r.query("status"), Everything: r.query("all") != "", Agents: s.desk.AgentNames(),
 		Statuses: []string{"pending", "scheduled", "approved", "edited", "rejected", "expired"},
 	}
 	filter := gate.Filter{Agent: p.Agent, Status: gate.Status(p.Status), Approvals: p.Status != "", Outward: !p.Everything && p.Status == ""}

@@ -18,7 +18,6 @@ import (
 	"strings"
 	"sync"
 
-	"office/internal/config"
 	"office/internal/desk"
 	"office/internal/memory"
 	"office/internal/store"
@@ -32,8 +31,7 @@ const (
 
 // Options are what the app needs besides the desk.
 type Options struct {
-	Token config.Secret // the owner's, which opens the pages as a session does
-	Demo  bool          // label every page as the tour
+	Demo bool // label every page as the tour
 }
 
 type server struct {

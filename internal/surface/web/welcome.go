@@ -1,9 +1,7 @@
 package web
 
 import (
-	"cmp"
 	"crypto/rand"
-	"strconv"
 	"strings"
 
 	"office/internal/config"
@@ -64,9 +62,9 @@ func (s *server) chooseModel(r *request) (next, error) {
 		APIKey: config.Secret(field("key")), Runtime: config.Runtime(field("runtime")),
 	}
 	if field("input")+field("output") != "" {
-		input, inputErr := strconv.ParseFloat(strings.TrimPrefix(field("input"), "$"), 64)
-		output, outputErr := strconv.ParseFloat(strings.TrimPrefix(field("output"), "$"), 64)
-		if cmp.Or(inputErr, outputErr) != nil {
+		input, inputOK := config.ParseDollars(field("input"))
+		output, outputOK := config.ParseDollars(field("output"))
+		if !inputOK || !outputOK {
 			return next{}, store.Errorf(store.ErrInvalid, "give both prices as numbers such as 0.40, or neither")
 		}
 		choice.Price = &config.Price{Input: input, Output: output}

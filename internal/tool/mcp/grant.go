@@ -21,6 +21,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"office/internal/config"
+	"office/internal/outbound"
 )
 
 // ErrSignIn marks a connection that is of no use until the owner signs in to it.
@@ -127,7 +128,7 @@ func tokenRefusal(refused *oauth2.RetrieveError) error {
 }
 
 func authClient() *http.Client {
-	return &http.Client{Timeout: authLimit, CheckRedirect: stayOnHost}
+	return &http.Client{Transport: outbound.Transport, Timeout: authLimit, CheckRedirect: stayOnHost}
 }
 
 // lock shuts out other goroutines and other processes alike.

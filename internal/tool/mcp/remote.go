@@ -106,7 +106,7 @@ func (r *remote) send(request *http.Request, repeatable bool) (*http.Response, e
 		if request.GetBody != nil {
 			attempt.Body, _ = request.GetBody() // it is in memory
 		}
-		response, err := http.DefaultTransport.RoundTrip(attempt)
+		response, err := outbound.Transport.RoundTrip(attempt)
 		if err != nil || !slices.Contains(refusals, refusal(response.StatusCode)) {
 			return response, err
 		}
