@@ -61,7 +61,7 @@ type root struct {
 	Resume    resumeCommand    `cmd:"" group:"Decide" help:"End a pause."`
 
 	Search    searchCommand    `cmd:"" group:"Memory" help:"Search all that the business has written down."`
-	Add       addCommand       `cmd:"" group:"Memory" help:"Add files and folders to the library."`
+	Add       addCommand       `cmd:"" group:"Memory" help:"Add files and folders, so that search finds them."`
 	Note      noteCommand      `cmd:"" group:"Memory" help:"Jot something down in the brain's inbox."`
 	Doc       docCommand       `cmd:"" group:"Memory" help:"Read and edit documents, with history and undo."`
 	Decisions decisionsCommand `cmd:"" group:"Memory" help:"List decisions, or record one."`

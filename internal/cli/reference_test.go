@@ -30,6 +30,9 @@ func TestCommandReferenceIsTrue(t *testing.T) {
 			}
 		}
 		for _, flag := range command.Flags {
+			if flag.Required {
+				flag.Help += " Required."
+			}
 			if !flag.Hidden {
 				lines = append(lines, fmt.Sprintf("- `%s` %s\n", flag, flag.Help))
 			}

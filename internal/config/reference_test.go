@@ -1,10 +1,13 @@
 package config_test
 
 import (
+	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,6 +56,55 @@ func TestReferenceExamplesHaveNoUnknownKey(t *testing.T) {
 		write(t, dir, files{"office.yaml": example[1], "agents/chief.md": agent("")})
 		if _, err := config.Load(dir, func(string) string { return "a-value-from-the-environment" }); err != nil {
 			assert.NotRegexp(t, "unknown key|not valid YAML", err.Error(), example[1])
+		}
+	}
+}
+
+func TestReferenceGivesTheRealDefaults(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, files{"agents/chief.md": agent(""), "office.yaml": `models:
+  default: {provider: ollama, model: m}
+  roomy: {provider: ollama, model: m, context: 100000}
+  hosted: {provider: openai, model: m, api_key: key, price: {input: 1, output: 1}}
+  claude: {provider: anthropic, runtime: api, model: claude-sonnet-5-5, api_key: key}`})
+	c, err := config.Load(dir, func(string) string { return "" })
+	require.NoError(t, err)
+	local, roomy, hosted, claude := c.Models["default"], c.Models["roomy"], c.Models["hosted"], c.Models["claude"]
+	for start, cells := range map[string][]any{
+		"chief": {c.Chief}, "listen": {c.Listen}, "budget": {fmt.Sprintf("{day: %v, month: %v}", c.Budget.Day, c.Budget.Month)},
+		"steps": {c.Limits.Steps}, "tokens": {c.Limits.Tokens}, "repeats": {c.Limits.Repeats}, "depth": {c.Limits.Depth},
+		"cards": {c.Limits.Cards}, "runs_per_hour": {c.Limits.RunsPerHour},
+		"base_url":   {local.BaseURL, hosted.BaseURL, claude.BaseURL},
+		"context":    {local.Context, hosted.Context, claude.Context},
+		"parallel":   {local.Parallel, hosted.Parallel, claude.Parallel},
+		"max_output": {roomy.MaxOutput, hosted.MaxOutput, claude.MaxOutput},
+		"timeout":    {local.Timeout.Minutes(), hosted.Timeout.Minutes(), claude.Timeout.Minutes()},
+	} {
+		row := "(?m)^\\| `" + start + "`[^|]*"
+		for _, cell := range cells {
+			row += `\|[^|]*\W` + regexp.QuoteMeta(strings.ReplaceAll(fmt.Sprint(cell), ",", "")) + `\D[^|]*`
+		}
+		assert.True(t, regexp.MustCompile(row).MatchString(strings.ReplaceAll(manual(t), ",", "")), "no row gives %s as %v", start, cells)
+	}
+}
+
+func TestReferenceLinksLeadSomewhere(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	integrations, err := filepath.Glob("../../docs/*/*.md")
+	require.NoError(t, err)
+	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w\n #-]`)
+	for _, page := range slices.Concat(pages, integrations, []string{"../../README.md", "../../CONTRIBUTING.md"}) {
+		content, err := os.ReadFile(page)
+		require.NoError(t, err)
+		for _, found := range link.FindAllStringSubmatch(string(content), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page)))
+			_, err := os.Stat(target)
+			if assert.NoError(t, err, page) && found[2] != "" {
+				linked, _ := os.ReadFile(target)
+				headings := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(string(linked)), ""), " ", "-")
+				assert.True(t, strings.Contains(headings, "#-"+found[2]+"\n"), "%s has a link to no heading: %s", page, found[0])
+			}
 		}
 	}
 }
