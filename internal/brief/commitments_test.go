@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"office/internal/config"
+	"office/internal/store"
 )
 
 func parsed(content string) Commitments {
@@ -59,4 +60,15 @@ func TestLayouts(t *testing.T) {
 		"2027-03-04 late 2027-03-04: get it done", "2027-03-05 late call by Friday 5 March", "2027-03-06 late 6 Mar",
 	}, promises)
 	assert.Empty(t, found.Unclear)
+}
+
+func FuzzCommitments(f *testing.F) {
+	f.Add("| What | To | Due |\n|-|-|-|\n| Quote | Dana | 8 March |\n- [ ] Call Lee by 3/4/27\n")
+	f.Fuzz(func(t *testing.T, content string) {
+		const today = "2027-06-01"
+		for _, promise := range parseCommitments(content, time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC), today).Overdue {
+			assert.NoError(t, store.CheckDay(promise.Due))
+			assert.Less(t, promise.Due, today)
+		}
+	})
 }

@@ -21,7 +21,7 @@ type guide struct {
 	*session
 	asks  bool
 	plan  desk.Plan
-	trial desk.Trial
+	offer desk.Offer
 }
 
 // identify finds out whether a bare name is a connection or a preset.
@@ -89,14 +89,14 @@ func (g *guide) ask(q config.Question) (string, error) {
 func (g *guide) try() (err error) {
 	const signInPoll = 300 * time.Millisecond
 	g.note("Testing %s…", g.plan.Name)
-	for shown := ""; ; shown, g.plan.SignIn = g.trial.SignIn, false {
-		g.trial, err = send[desk.Trial](g.session, posting("/connections/try", g.plan))
+	for shown := ""; ; shown, g.plan.SignIn = g.offer.SignIn, false {
+		g.offer, err = send[desk.Offer](g.session, posting("/connections/try", g.plan))
 		switch {
-		case err != nil || g.trial.SignIn == "":
+		case err != nil || g.offer.SignIn == "":
 			return err
 		case shown == "":
-			g.note("Sign in at this page, in a browser on the office's machine:\n\n    %s\n", g.trial.SignIn)
-		case shown != g.trial.SignIn:
+			g.note("Sign in at this page, in a browser on the office's machine:\n\n    %s\n", g.offer.SignIn)
+		case shown != g.offer.SignIn:
 			return fmt.Errorf("%s does not accept the sign-in that you made; check the account and its scopes", g.plan.Name)
 		}
 		if !pace.Sleep(g.ctx, signInPoll) {
@@ -115,7 +115,7 @@ const classMenu = `Its class decides what happens when an agent calls a tool:
 
 // class has the owner class the tools that have no class. A preset has chosen its own.
 func (g *guide) class() error {
-	open := slices.DeleteFunc(slices.Clone(g.trial.Tools), func(t desk.OfferedTool) bool { return t.Class != "" && t.Class != config.Unclassed })
+	open := slices.DeleteFunc(slices.Clone(g.offer.Tools), func(t desk.OfferedTool) bool { return t.Class != "" && t.Class != config.Unclassed })
 	if !g.asks || g.plan.Preset != "" || len(open) == 0 || len(g.plan.Classes) > 0 {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -82,7 +83,7 @@ func SetVariable(dotenv []byte, name string, secret Secret) ([]byte, error) {
 		return nil, fmt.Errorf("%q cannot be the name of a variable; use letters, digits and _", name)
 	}
 	assignment := name + "='" + string(secret) + "'\n" // which a shell reads the same way
-	if strings.ContainsAny(string(secret), "'\r\n") {
+	if strings.ContainsFunc(string(secret), func(r rune) bool { return r == '\'' || unicode.IsControl(r) }) {
 		assignment = name + "=" + strconv.Quote(string(secret)) + "\n"
 	}
 	return rewrite(dotenv, func(text string) (string, error) {
@@ -148,7 +149,11 @@ func editYAML(text string, path []string, change func(*yaml.Node) error) (string
 	if err != nil {
 		return "", fmt.Errorf("editing %s: %w", strings.Join(path, "."), err)
 	}
-	return strings.Join(slices.Replace(lines, from, to, edited), ""), nil
+	text = strings.Join(slices.Replace(lines, from, to, edited), "")
+	if _, err := parseYAML(text); err != nil {
+		return "", fmt.Errorf("%s cannot be added to the file as it is laid out; edit it by hand", strings.Join(path, "."))
+	}
+	return text, nil
 }
 
 // linesOf returns the lines of a top-level key and its value, or none at the end if it is new.

@@ -158,3 +158,14 @@ func TestNextAgreesWithWatchingTheClock(t *testing.T) {
 		require.Equal(t, want, got)
 	})
 }
+
+func FuzzLineThatParsesFires(f *testing.F) {
+	f.Add("*/15 9-17 1,29 feb mon-7")
+	f.Add("@weekly")
+	f.Fuzz(func(t *testing.T, text string) {
+		if line, err := cron.Parse(text); err == nil {
+			from := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+			assert.True(t, line.Next(from, time.UTC).After(from))
+		}
+	})
+}

@@ -42,8 +42,8 @@ type Plan struct {
 	Agents  []string                `json:"agents,omitempty"  doc:"Who gets the tools that have a class."`
 }
 
-// Trial is what a connection offers.
-type Trial struct {
+// Offer is what a connection offers.
+type Offer struct {
 	Name    string        `json:"name"`
 	BuiltIn bool          `json:"built_in,omitempty"`
 	SignIn  string        `json:"sign_in_url,omitempty" doc:"Open it in a browser on the office's machine, then try again. There are no tools until then."`
@@ -59,7 +59,7 @@ type OfferedTool struct {
 
 // Connected is a saved connection.
 type Connected struct {
-	Trial
+	Offer
 	Grants []Grant `json:"grants"`
 }
 
@@ -72,63 +72,63 @@ type Grant struct {
 }
 
 // TryConnection starts or calls a plan's server, lists its tools, and changes no setting.
-func (d *Desk) TryConnection(ctx context.Context, plan Plan) (Trial, error) {
+func (d *Desk) TryConnection(ctx context.Context, plan Plan) (Offer, error) {
 	_, cfg, err := d.draw(&plan)
 	if err != nil {
-		return Trial{}, err
+		return Offer{}, err
 	}
-	trial := Trial{Name: plan.Name, Tools: []OfferedTool{}}
+	offer := Offer{Name: plan.Name, Tools: []OfferedTool{}}
 	preset, builtIn := plan.section(cfg)
 	if builtIn {
-		trial.BuiltIn = true
+		offer.BuiltIn = true
 		for _, class := range slices.Sorted(maps.Keys(preset.Classes)) {
 			for _, tool := range preset.Classes[class] {
-				trial.Tools = append(trial.Tools, OfferedTool{Name: tool, Class: cfg.ClassOf(tool)})
+				offer.Tools = append(offer.Tools, OfferedTool{Name: tool, Class: cfg.ClassOf(tool)})
 			}
 		}
-		return trial, refused(cfg, d.parts.Connector.TrySection(ctx, cfg, plan.Name))
+		return offer, refused(cfg, d.parts.Connector.TrySection(ctx, cfg, plan.Name))
 	}
 	if plan.Preset != "" && preset.Database != "" {
 		if err := d.parts.Connector.TryDatabase(ctx, cfg.Connections[plan.Name].Env[preset.Database]); err != nil {
-			return trial, refused(cfg, err)
+			return offer, refused(cfg, err)
 		}
 	}
 	var tools []llm.Tool
-	if tools, trial.SignIn, err = d.parts.Connector.TryServer(ctx, cfg, plan.Name, plan.SignIn); err != nil || trial.SignIn != "" {
-		return trial, refused(cfg, err)
+	if tools, offer.SignIn, err = d.parts.Connector.TryServer(ctx, cfg, plan.Name, plan.SignIn); err != nil || offer.SignIn != "" {
+		return offer, refused(cfg, err)
 	}
 	for _, tool := range tools {
-		trial.Tools = append(trial.Tools, OfferedTool{tool.Name, text.Line(cfg.Redact(tool.Description), 300), cfg.Connections[plan.Name].Tools[tool.Name]})
+		offer.Tools = append(offer.Tools, OfferedTool{tool.Name, text.Line(cfg.Redact(tool.Description), 300), cfg.Connections[plan.Name].Tools[tool.Name]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(plan.Classes)) {
 		if !slices.ContainsFunc(tools, func(tool llm.Tool) bool { return tool.Name == name }) {
-			return trial, store.Errorf(store.ErrInvalid, "%s offers no tool %q", plan.Name, name)
+			return offer, store.Errorf(store.ErrInvalid, "%s offers no tool %q", plan.Name, name)
 		}
 	}
-	return trial, nil
+	return offer, nil
 }
 
 // SaveConnection tries a plan and, only if it works and the folder would load with it,
 // writes it and gives its agents the tools that their tiers allow.
 func (d *Desk) SaveConnection(ctx context.Context, plan Plan) (Connected, error) {
 	plan.SignIn = false
-	trial, err := d.TryConnection(ctx, plan)
+	offer, err := d.TryConnection(ctx, plan)
 	if err != nil {
 		return Connected{}, err
 	}
-	if trial.SignIn != "" {
-		return Connected{}, store.Errorf(store.ErrConflict, "sign in to %s first, at %s", trial.Name, trial.SignIn)
+	if offer.SignIn != "" {
+		return Connected{}, store.Errorf(store.ErrConflict, "sign in to %s first, at %s", offer.Name, offer.SignIn)
 	}
 	d.editing.Lock()
 	defer d.editing.Unlock()
-	edit, cfg, err := d.draw(&plan) // the files may have changed during the trial
+	edit, cfg, err := d.draw(&plan) // the files may have changed meanwhile
 	if err != nil {
 		return Connected{}, err
 	}
-	saved := Connected{Trial: trial, Grants: []Grant{}}
+	saved := Connected{Offer: offer, Grants: []Grant{}}
 	for _, name := range plan.Agents {
 		agent := cfg.Agents[name]
-		grant := trial.grant(cfg, agent)
+		grant := offer.grant(cfg, agent)
 		saved.Grants = append(saved.Grants, grant)
 		if len(grant.Tools) == 0 {
 			continue
@@ -143,12 +143,12 @@ func (d *Desk) SaveConnection(ctx context.Context, plan Plan) (Connected, error)
 	return saved, d.Reload(ctx)
 }
 
-func (t Trial) grant(cfg *config.Config, agent config.Agent) Grant {
+func (o Offer) grant(cfg *config.Config, agent config.Agent) Grant {
 	grant := Grant{Agent: agent.Name, Tier: agent.Tier, Tools: []string{}}
-	for _, tool := range t.Tools {
+	for _, tool := range o.Tools {
 		name := tool.Name
-		if !t.BuiltIn {
-			name = config.ConnectionTool(t.Name, name)
+		if !o.BuiltIn {
+			name = config.ConnectionTool(o.Name, name)
 		}
 		switch {
 		case tool.Class == "":

@@ -16,7 +16,11 @@ func zipOf(parts ...string) string {
 	var packed strings.Builder
 	archive := zip.NewWriter(&packed)
 	for i := 0; i < len(parts); i += 2 {
-		part, _ := archive.Create(parts[i])
+		header := zip.FileHeader{Name: parts[i]}
+		if len(parts[i+1]) > 1<<16 { // to compress the rest would be all that a fuzzer did
+			header.Method = zip.Deflate
+		}
+		part, _ := archive.CreateHeader(&header)
 		_, _ = io.WriteString(part, parts[i+1])
 	}
 	archive.Close()

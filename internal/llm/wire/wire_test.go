@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"office/internal/llm"
 )
@@ -138,4 +139,26 @@ func TestFormMapsNamesAndQuotesResults(t *testing.T) {
 	assert.NoError(t, err)
 	assert.Equal(t, llm.Reply{Calls: []llm.Call{{ID: reply.Calls[0].ID, Name: "a.b", Arguments: `{"id": 1}`}}}, reply)
 	assert.NotEmpty(t, reply.Calls[0].ID)
+}
+
+func FuzzTextIsTheSameHoweverItIsSplit(f *testing.F) {
+	f.Add(" <think>a</think>\nHello <think>", uint(4))
+	f.Fuzz(func(t *testing.T, reply string, at uint) {
+		var whole, split Text
+		runes := []rune(reply) // a server splits between characters
+		at %= uint(len(runes)) + 1
+		whole.Add(string(runes))
+		split.Add(string(runes[:at]))
+		split.Add(string(runes[at:]))
+		assert.Equal(t, whole.Finish(), split.Finish())
+	})
+}
+
+func FuzzSimplifyGivesAnObjectSchema(f *testing.F) {
+	f.Add(`{"$defs":{"a":{"$ref":"#"}},"anyOf":[{"properties":{"a":{"$ref":"#/$defs/a","nullable":true,"type":["string"]}},"required":["a"]}]}`, true)
+	f.Fuzz(func(t *testing.T, schema string, oneType bool) {
+		var simple map[string]json.RawMessage
+		require.NoError(t, json.Unmarshal(simplify(json.RawMessage(schema), oneType), &simple))
+		assert.JSONEq(t, `"object"`, string(simple["type"]))
+	})
 }

@@ -20,7 +20,7 @@ func (s *server) connectionRoutes() {
 		return List[desk.Connection]{Items: s.desk.Connections()}, nil
 	})
 	route(s, "POST /connections/try", "Test a connection and list its tools, without saving it",
-		func(ctx context.Context, in *Body[desk.Plan]) (desk.Trial, error) {
+		func(ctx context.Context, in *Body[desk.Plan]) (desk.Offer, error) {
 			return s.desk.TryConnection(ctx, in.Body)
 		})
 	route(s, "POST /connections", "Test a connection, save it and give agents its tools",

@@ -43,7 +43,7 @@ func (s *server) importServers(r *request) (next, error) {
 type connectionPage struct {
 	Preset   *config.Preset
 	Existing *desk.Connection
-	Trial    desk.Trial // its tools, once they are known
+	Offer    desk.Offer // its tools, once they are known
 	Saved    *desk.Connected
 	Team     []desk.Teammate
 	Classes  []config.Class
@@ -77,15 +77,15 @@ func (s *server) connectionAt(r *request) (connectionPage, error) {
 		if i < 0 {
 			return p, store.Errorf(store.ErrNotFound, "there is no connection %q", name)
 		}
-		p.Existing, p.Trial.BuiltIn = &all[i], all[i].BuiltIn
+		p.Existing, p.Offer.BuiltIn = &all[i], all[i].BuiltIn
 		for _, tool := range slices.Sorted(maps.Keys(all[i].Tools)) {
-			p.Trial.Tools = append(p.Trial.Tools, desk.OfferedTool{Name: tool, Class: all[i].Tools[tool]})
+			p.Offer.Tools = append(p.Offer.Tools, desk.OfferedTool{Name: tool, Class: all[i].Tools[tool]})
 		}
 	}
 	if posted := r.PostForm["tool"]; len(posted) > 0 { // a refused form keeps the tools that it listed
-		p.Trial.Tools = nil
+		p.Offer.Tools = nil
 		for _, tool := range posted {
-			p.Trial.Tools = append(p.Trial.Tools, desk.OfferedTool{Name: tool})
+			p.Offer.Tools = append(p.Offer.Tools, desk.OfferedTool{Name: tool})
 		}
 	}
 	return p, nil
@@ -145,10 +145,10 @@ func (s *server) tryConnection(r *request) (next, error) {
 	if err != nil {
 		return next{}, err
 	}
-	if p.Trial, err = s.desk.TryConnection(r.ctx, p.plan(r)); err != nil || p.Trial.SignIn != "" {
+	if p.Offer, err = s.desk.TryConnection(r.ctx, p.plan(r)); err != nil || p.Offer.SignIn != "" {
 		return next{show: new(p.view())}, err
 	}
-	return next{show: new(p.view()), say: "It works, and offers " + text.Count(len(p.Trial.Tools), "tool") + "."}, nil
+	return next{show: new(p.view()), say: "It works, and offers " + text.Count(len(p.Offer.Tools), "tool") + "."}, nil
 }
 
 func (s *server) saveConnection(r *request) (next, error) {

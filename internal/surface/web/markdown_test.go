@@ -45,3 +45,10 @@ func BenchmarkAwkwardMarkdown(b *testing.B) {
 		})
 	}
 }
+
+func FuzzMarkdownLoadsAndRunsNothing(f *testing.F) {
+	f.Add("# a\n![b](https://c) <img src=x> [d](javascript:e)\n| f |\n|-|\n```\n<script>")
+	f.Fuzz(func(t *testing.T, source string) {
+		assert.NotRegexp(t, `(?i)<(script|img|style|iframe|form)|href="(javascript|data):`, string(markdown(source)))
+	})
+}
