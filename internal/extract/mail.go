@@ -109,7 +109,7 @@ func (r *mailReader) part(ctx context.Context, data []byte, defaultKind string, 
 	}
 	text, err := r.attachment(ctx, name, kind, params["charset"], body, depth+1)
 	if err != nil {
-		text = fmt.Sprintf("[Not read: %v.]", err)
+		text = fmt.Sprintf("[Not read: %s.]", strings.ToValidUTF8(err.Error(), "\uFFFD")) // a parser may quote the bytes
 	}
 	r.attachments = append(r.attachments, paragraphs([]string{"## Attachment: " + cmp.Or(name, decodeWords(kind)), text}))
 	return ""

@@ -116,5 +116,6 @@ func TestMailIsBoundedInDepthAndParts(t *testing.T) {
 }
 
 func FuzzMail(f *testing.F) {
-	fuzz(f, parseMail, asIs, forward(), "Content-Type: multipart/\xff; boundary=\n\n--\n--", "Content-Type: a/\xff\n\nx")
+	fuzz(f, parseMail, asIs, forward(), "Content-Type: multipart/\xff; boundary=\n\n--\n--", "Content-Type: a/\xff\n\nx",
+		"Content-Disposition: attachment; filename=a.docx\n\n"+zipOf("_rels/.rels", "<a\x93>"))
 }

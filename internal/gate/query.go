@@ -56,7 +56,11 @@ func (a Filter) sql() (f store.Filter) {
 	} else {
 		store.Equal(&f, "outcome", a.Outcome)
 	}
-	store.Equal(&f, "status", a.Status)
+	if a.Status == Pending || a.Status == Scheduled {
+		f.And("status = '" + string(a.Status) + "'")
+	} else {
+		store.Equal(&f, "status", a.Status)
+	}
 	narrowed := a.Run != 0 || a.Goal != 0 || a.Status == Pending || a.Status == Scheduled || a.Outcome == Unknown
 	store.Equal(&f, store.Unindexed("agent", narrowed), a.Agent)
 	store.Equal(&f, store.Unindexed("tool", narrowed), a.Tool)

@@ -130,7 +130,7 @@ func (o *opener) conversation(ctx context.Context) error {
 		return nil
 	}
 	earlier, err := store.All[Run](ctx, o.DB, `SELECT id, input, output, status, business, outside, fresh, created_at FROM runs
-		WHERE started_by = $1 AND agent = $2 AND id < $3 ORDER BY id DESC LIMIT `+conversationExchanges, config.Owner, o.Run.Agent, o.Run.ID)
+		WHERE started_by = 'owner' AND agent = $1 AND id < $2 ORDER BY id DESC LIMIT `+conversationExchanges, o.Run.Agent, o.Run.ID)
 	room := min((o.room-len(o.Run.Input))/4, conversationBytes)
 	var recent []Run
 	for _, run := range earlier {

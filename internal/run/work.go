@@ -95,15 +95,19 @@ func (w *worker) write(ctx context.Context, change func(*store.Tx) error) error 
 }
 
 // act makes the calls that the turn claimed, all at once, and parks if others still wait.
-func (w *worker) act(ctx context.Context) error {
+func (w *worker) act(ctx context.Context) (err error) {
 	var calls errgroup.Group
 	actions := w.lastActions()
 	for i := range actions {
-		if actions[i].Claimed() {
-			calls.Go(func() error { return w.Gate.Execute(ctx, &actions[i]) })
+		switch a := &actions[i]; {
+		case !a.Claimed():
+		case i < len(actions)-1:
+			calls.Go(func() error { return w.Gate.Execute(ctx, a) })
+		default: // so that the usual turn, of one call, needs no goroutine
+			err = w.Gate.Execute(ctx, a)
 		}
 	}
-	if err := calls.Wait(); err != nil {
+	if err = cmp.Or(err, calls.Wait()); err != nil {
 		return err
 	}
 	if w.answered() {

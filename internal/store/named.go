@@ -25,36 +25,43 @@ func (tx *Tx) SaveLater(ctx context.Context, dest any, statement string, row any
 	return tx.Later(ctx, dest, statement, args...)
 }
 
-// bind panics if row lacks a field, which is a mistake in the program.
 func (tx *Tx) bind(statement string, row any) (string, []any) {
-	named, value := compileNamed(statement), reflect.Indirect(reflect.ValueOf(row))
+	value := reflect.Indirect(reflect.ValueOf(row))
+	named := compileNamed(tx.conn.Mapper, namedKey{statement, value.Type()})
 	args := make([]any, len(named.fields))
-	for i, field := range tx.conn.Mapper.TraversalsByName(value.Type(), named.fields) {
-		if len(field) == 0 {
-			panic(fmt.Sprintf("%T has no field for :%s", row, named.fields[i]))
-		}
+	for i, field := range named.fields {
 		args[i] = reflectx.FieldByIndexesReadOnly(value, field).Interface()
 	}
 	return named.sql, args
 }
 
+type namedKey struct {
+	statement string
+	row       reflect.Type
+}
+
 type namedStatement struct {
 	sql    string
-	fields []string
+	fields [][]int
 }
 
 // namedStatements spares each call the parsing that sqlx would repeat.
 var namedStatements sync.Map
 
-func compileNamed(statement string) *namedStatement {
-	if named, ok := namedStatements.Load(statement); ok {
+// compileNamed panics if the row lacks a field, which is a mistake in the program.
+func compileNamed(mapper *reflectx.Mapper, key namedKey) *namedStatement {
+	if named, ok := namedStatements.Load(key); ok {
 		return named.(*namedStatement)
 	}
 	named := &namedStatement{}
-	named.sql = regexp.MustCompile(`:[a-z_]+`).ReplaceAllStringFunc(statement, func(name string) string {
-		named.fields = append(named.fields, name[1:])
+	named.sql = regexp.MustCompile(`:[a-z_]+`).ReplaceAllStringFunc(key.statement, func(name string) string {
+		field := mapper.TypeMap(key.row).GetByPath(name[1:])
+		if field == nil {
+			panic(fmt.Sprintf("%v has no field for %s", key.row, name))
+		}
+		named.fields = append(named.fields, field.Index)
 		return "$" + strconv.Itoa(len(named.fields))
 	})
-	namedStatements.Store(statement, named)
+	namedStatements.Store(key, named)
 	return named
 }
