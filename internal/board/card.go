@@ -114,7 +114,13 @@ func (c Filter) sql() (f store.Filter) {
 	store.Equal(&f, "assignee", c.Assignee)
 	store.Equal(&f, "business", c.Business)
 	store.Equal(&f, "goal_id", c.Goal)
-	f.Contains(c.Title, "title")
+	switch condition, words := store.Contains("title", c.Title); {
+	case c.Title == "":
+	case c.Status == "" && !c.Open: // the index of titles is far smaller than the cards
+		f.Few("cards", condition, words)
+	default:
+		f.And(condition, words)
+	}
 	if c.Open {
 		f.And("status IN ('todo', 'doing', 'review', 'blocked')")
 	}
@@ -135,7 +141,12 @@ func (c Filter) sql() (f store.Filter) {
 
 // List returns cards, newest first.
 func List(ctx context.Context, q store.Querier, filter Filter, page store.Page) ([]Card, error) {
-	return store.List[Card](ctx, q, `SELECT * FROM cards`, filter.sql(), page)
+	f := filter.sql()
+	if filter.Title != "" { // found first by id alone, which the index of titles can answer
+		ids := f.Paged(`SELECT id FROM cards`, page)
+		return store.All[Card](ctx, q, `SELECT * FROM cards WHERE id IN (`+ids+`) ORDER BY id DESC`, f.Args...)
+	}
+	return store.List[Card](ctx, q, `SELECT * FROM cards`, f, page)
 }
 
 // Count returns how many cards a filter picks.

@@ -117,5 +117,6 @@ func TestMailIsBoundedInDepthAndParts(t *testing.T) {
 
 func FuzzMail(f *testing.F) {
 	fuzz(f, parseMail, asIs, forward(), "Content-Type: multipart/\xff; boundary=\n\n--\n--", "Content-Type: a/\xff\n\nx",
-		"Content-Disposition: attachment; filename=a.docx\n\n"+zipOf("_rels/.rels", "<a\x93>"))
+		"Content-Type: a/b\nContent-Disposition: attachment; filename=a.docx\nContent-Transfer-Encoding: base64\n\n"+
+			base64.StdEncoding.EncodeToString([]byte(zipOf("_rels/.rels", "<a\x93b>"))))
 }

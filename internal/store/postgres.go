@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -35,11 +37,8 @@ func openPostgres(options Options) (engine, error) {
 		config.ConnectTimeout = connectTimeout
 	}
 	config.RuntimeParams["application_name"] = sessionName(options.Node)
-	bulk := postgresPool(config, 2)
+	bulk := poolOf(postgresConnector(config), 2)
 
-	// A process that freezes in a write holds the lock that every node needs.
-	// The server ends its session instead, which also undoes the write.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "2500"
 	dial, patience := config.DialFunc, answerTimeouts*config.ConnectTimeout
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
@@ -48,38 +47,51 @@ func openPostgres(options Options) (engine, error) {
 		}
 		return impatientConn{conn, patience}, nil
 	}
-	readers := postgresPool(config, postgresConnections)
-
-	// Writes and jobs find their rows by key, and planning that anew takes longer than doing it.
-	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	writer := poolOf(pipelinedConnector{postgresConnector(config)}, 1)
-
-	// Taking and completing a job need not wait for the disk: the next write of ours
-	// flushes it too, and a job may run twice. Nor must a slow disk stop a node's heart.
-	config.RuntimeParams["synchronous_commit"] = "off"
-	jobs := postgresPool(config, jobConnections)
+	chores := postgresConnector(config, byIndex, neverFreeze, planOnce, noFlush)
+	jobs := poolOf(chores, jobConnections)
 	return engine{
 		postgres: true,
 		begin:    []string{"BEGIN", writeLock},
-		readers:  readers,
-		writer:   writer,
+		readers:  poolOf(postgresConnector(config), postgresConnections),
+		writer:   poolOf(pipelinedConnector{postgresConnector(config, byIndex, neverFreeze)}, 1),
 		bulk:     bulk,
-		heart:    postgresPool(config, 1),
+		heart:    poolOf(chores, 1),
 		jobs:     jobs,
 		river:    riverdatabasesql.New(jobs.DB),
 	}, nil
 }
 
-func postgresPool(config *pgx.ConnConfig, size int) *sqlx.DB {
-	return poolOf(postgresConnector(config), size)
-}
+// The settings of a session. They are statements, as a pooler refuses them at log-in.
+const (
+	// Compiling a query takes longer than running any of ours.
+	noJIT = "SET jit = off"
 
-// postgresConnector pings a connection before use only if it has been idle for longer
-// than the office's own ticks leave it.
-func postgresConnector(config *pgx.ConnConfig) driver.Connector {
-	return stdlib.GetConnector(*config.Copy(), stdlib.OptionShouldPing(func(_ context.Context, p stdlib.ShouldPingParams) bool {
-		return p.IdleDuration > 2*time.Second
-	}))
+	// A process that freezes in a transaction holds locks that every node needs.
+	// The server ends its session instead, which also undoes the transaction.
+	neverFreeze = "SET idle_in_transaction_session_timeout = 2500"
+
+	// Postgres would keep a plan that it made while a table was small, and read all
+	// of the table, with every other write waiting, as that grows.
+	byIndex = "SET enable_seqscan = off"
+
+	// Planning a fetch of jobs takes longer than making it. Our own queries cannot do without
+	// their values: most cards have no parent, so a plan for any parent reads every card.
+	planOnce = "SET plan_cache_mode = force_generic_plan"
+
+	// Taking and completing a job need not wait for the disk: the next write of ours
+	// flushes it too, and a job may run twice. Nor must a slow disk stop a node's heart.
+	noFlush = "SET synchronous_commit = off"
+)
+
+func postgresConnector(config *pgx.ConnConfig, settings ...string) driver.Connector {
+	return stdlib.GetConnector(*config.Copy(),
+		stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, strings.Join(slices.Concat(settings, []string{noJIT}), "; "))
+			return err
+		}),
+		stdlib.OptionShouldPing(func(_ context.Context, p stdlib.ShouldPingParams) bool {
+			return p.IdleDuration > 2*time.Second // longer than the office's own ticks leave a connection
+		}))
 }
 
 func poolOf(connector driver.Connector, size int) *sqlx.DB {

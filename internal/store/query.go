@@ -178,11 +178,9 @@ func Unindexed(column string, narrower bool) string {
 	return column
 }
 
-// Contains adds "the column contains text, in either case", unless text is empty.
-func (f *Filter) Contains(text, column string) {
-	if text != "" {
-		f.And(column+` ILIKE ? ESCAPE '\'`, "%"+strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(text)+"%")
-	}
+// Contains returns the condition "the column contains text, in either case", and its argument.
+func Contains(column, text string) (condition string, arg any) {
+	return column + ` ILIKE ? ESCAPE '\'`, "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(text) + "%"
 }
 
 // Where returns the clause with a leading space, or nothing.
@@ -193,12 +191,17 @@ func (f *Filter) Where() string {
 	return " WHERE " + strings.Join(f.conditions, " AND ")
 }
 
-// List returns one page of "query WHERE filter", by descending id. It is never nil.
-func List[T any](ctx context.Context, q Querier, query string, f Filter, page Page) ([]T, error) {
+// Paged returns one page of "query WHERE filter", by descending id, and binds its arguments.
+func (f *Filter) Paged(query string, page Page) string {
 	if page.Before > 0 {
 		f.And("id < ?", page.Before)
 	}
-	query += f.Where() + " ORDER BY id DESC LIMIT " + f.Bind(page.Size())
+	return query + f.Where() + " ORDER BY id DESC LIMIT " + f.Bind(page.Size())
+}
+
+// List returns the rows of [Filter.Paged]. It is never nil.
+func List[T any](ctx context.Context, q Querier, query string, f Filter, page Page) ([]T, error) {
+	query = f.Paged(query, page)
 	return All[T](ctx, q, query, f.Args...)
 }
 

@@ -3,6 +3,8 @@
 package testenv
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -31,13 +33,19 @@ func Program(tb testing.TB, name string) string {
 	return path
 }
 
-// FreeAddress returns a loopback address that nothing listens on.
+// FreeAddress returns a loopback address that nothing listens on. Its port is below those
+// that the system hands out, so it is not given away while a test's server restarts.
 func FreeAddress(tb testing.TB) string {
 	tb.Helper()
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(tb, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	for tries := 0; ; tries++ {
+		address := fmt.Sprint("127.0.0.1:", 10_000+rand.IntN(22_000))
+		listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", address)
+		if err == nil {
+			require.NoError(tb, listener.Close())
+			return address
+		}
+		require.Less(tb, tries, 100, err)
+	}
 }
 
 // Until waits for probe to report true. The limit is generous, as it only ends a

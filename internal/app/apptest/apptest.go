@@ -151,7 +151,7 @@ func (o *Office) Start() *Office {
 	ctx, cancel := context.WithCancel(context.Background())
 	office, err := app.Open(ctx, options)
 	require.NoError(o.tb, err)
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(strings.TrimPrefix(o.URL, "http://"), "127.0.0.1:0"))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(strings.TrimPrefix(o.URL, "http://"), testenv.FreeAddress(o.tb)))
 	require.NoError(o.tb, err)
 	served := make(chan error)
 	go func() { served <- office.Serve(ctx, listener, app.Serving) }()
