@@ -80,11 +80,12 @@ func TestReferenceGivesTheRealDefaults(t *testing.T) {
 		"max_output": {roomy.MaxOutput, hosted.MaxOutput, claude.MaxOutput},
 		"timeout":    {local.Timeout.Minutes(), hosted.Timeout.Minutes(), claude.Timeout.Minutes()},
 	} {
-		row := "(?m)^\\| `" + start + "`[^|]*"
+		columns := []string{"(?m)^", " `" + start + "`[^|]*"}
 		for _, cell := range cells {
-			row += `\|[^|]*\W` + regexp.QuoteMeta(strings.ReplaceAll(fmt.Sprint(cell), ",", "")) + `\D[^|]*`
+			columns = append(columns, `[^|]*\W`+regexp.QuoteMeta(strings.ReplaceAll(fmt.Sprint(cell), ",", ""))+`\D[^|]*`)
 		}
-		assert.True(t, regexp.MustCompile(row).MatchString(strings.ReplaceAll(manual(t), ",", "")), "no row gives %s as %v", start, cells)
+		row := regexp.MustCompile(strings.Join(columns, `\|`))
+		assert.True(t, row.MatchString(strings.ReplaceAll(manual(t), ",", "")), "no row gives %s as %v", start, cells)
 	}
 }
 
@@ -93,7 +94,8 @@ func TestReferenceLinksLeadSomewhere(t *testing.T) {
 	require.NoError(t, err)
 	integrations, err := filepath.Glob("../../docs/*/*.md")
 	require.NoError(t, err)
-	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w\n #-]`)
+	link := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	heading, punctuation := regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
 	for _, page := range slices.Concat(pages, integrations, []string{"../../README.md", "../../CONTRIBUTING.md"}) {
 		content, err := os.ReadFile(page)
 		require.NoError(t, err)
@@ -102,8 +104,11 @@ func TestReferenceLinksLeadSomewhere(t *testing.T) {
 			_, err := os.Stat(target)
 			if assert.NoError(t, err, page) && found[2] != "" {
 				linked, _ := os.ReadFile(target)
-				headings := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(string(linked)), ""), " ", "-")
-				assert.True(t, strings.Contains(headings, "#-"+found[2]+"\n"), "%s has a link to no heading: %s", page, found[0])
+				var anchors []string
+				for _, title := range heading.FindAllStringSubmatch(strings.ToLower(string(linked)), -1) {
+					anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(title[1], ""), " ", "-"))
+				}
+				assert.Contains(t, anchors, found[2], "%s has a link to no heading", page)
 			}
 		}
 	}
