@@ -52,7 +52,7 @@ func openPostgres(options Options) (engine, error) {
 	return engine{
 		postgres: true,
 		begin:    []string{"BEGIN", writeLock},
-		readers:  poolOf(postgresConnector(config), postgresConnections),
+		readers:  poolOf(postgresConnector(config, byIndex), postgresConnections),
 		writer:   poolOf(pipelinedConnector{postgresConnector(config, byIndex, neverFreeze)}, 1),
 		bulk:     bulk,
 		heart:    poolOf(chores, 1),
@@ -71,7 +71,7 @@ const (
 	neverFreeze = "SET idle_in_transaction_session_timeout = 2500"
 
 	// Postgres would keep a plan that it made while a table was small, and read all
-	// of the table, with every other write waiting, as that grows.
+	// of the table as that grows, until it next analyses it.
 	byIndex = "SET enable_seqscan = off"
 
 	// Planning a fetch of jobs takes longer than making it. Our own queries cannot do without
