@@ -150,11 +150,11 @@ func (s submission) rule(ctx context.Context, a *Action) (Ruling, error) {
 // a doubt, or earlier in this run, which makes the two one action.
 func (s submission) recall(ctx context.Context, a *Action, local *tool.Tool) (repeated bool, err error) {
 	if a.Outward() {
-		err = s.tx.Later(ctx, &a.Doubt, `SELECT COALESCE((SELECT since FROM doubts WHERE goal_id = $1), 0)`, a.Goal)
+		err = s.tx.Later(ctx, &a.Doubt, `SELECT since FROM doubts WHERE goal_id = $1`, a.Goal)
 	}
 	if err == nil && local == nil {
-		err = s.tx.Later(ctx, &a.SameAs, `SELECT COALESCE((SELECT id FROM actions
-			WHERE run_id = $1 AND fingerprint = $2 AND status NOT IN ('refused', 'repeated') AND reason <> $3 LIMIT 1), 0)`, a.Run, a.Fingerprint, withdrawn)
+		err = s.tx.Later(ctx, &a.SameAs, `SELECT id FROM actions
+			WHERE run_id = $1 AND fingerprint = $2 AND status NOT IN ('refused', 'repeated') AND reason <> $3 LIMIT 1`, a.Run, a.Fingerprint, withdrawn)
 	}
 	if err = cmp.Or(err, s.tx.Await(ctx)); err != nil || a.SameAs == 0 {
 		return false, err

@@ -157,10 +157,10 @@ const updateRun = `UPDATE runs SET status = :status, waiting_for = :waiting_for,
 		tokens = :tokens, output = :output, flags = :flags, error = :error, updated_at = :updated_at
 	WHERE id = :id`
 
-// save returns [store.ErrNotFound] if the run has changed hands.
+// save fails the write if the run has changed hands.
 func (r *Run) save(ctx context.Context, tx *store.Tx) error {
 	r.UpdatedAt = tx.Now()
-	return tx.Save(ctx, &r.ID, updateRun+` AND lease = :lease RETURNING id`, r)
+	return tx.SaveIf(ctx, errLost, updateRun+` AND lease = :lease RETURNING TRUE`, r)
 }
 
 // overwrite saves a run that was read in this write.

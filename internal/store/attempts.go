@@ -46,7 +46,7 @@ func (tx *Tx) MustOwnJob(ctx context.Context) error {
 		return nil
 	}
 	return tx.Require(ctx, errSuperseded,
-		`SELECT EXISTS (SELECT 1 FROM river_job WHERE id = $1 AND attempted_at = $2 AND state = 'running')`, job.ID, job.AttemptedAt)
+		`SELECT TRUE FROM river_job WHERE id = $1 AND attempted_at = $2 AND state = 'running'`, job.ID, job.AttemptedAt)
 }
 
 // requeue passes over rows that are locked, as every other write would wait too.

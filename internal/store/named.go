@@ -25,6 +25,12 @@ func (tx *Tx) SaveLater(ctx context.Context, dest any, statement string, row any
 	return tx.Later(ctx, dest, statement, args...)
 }
 
+// SaveIf is [Tx.Save] by [Tx.Require], for a statement that returns true if it saved the row.
+func (tx *Tx) SaveIf(ctx context.Context, failure error, statement string, row any) error {
+	statement, args := tx.bind(statement, row)
+	return tx.Require(ctx, failure, statement, args...)
+}
+
 func (tx *Tx) bind(statement string, row any) (string, []any) {
 	value := reflect.Indirect(reflect.ValueOf(row))
 	named := compileNamed(tx.conn.Mapper, namedKey{statement, value.Type()})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -28,52 +29,95 @@ func (c pipelinedConnector) Connect(ctx context.Context) (driver.Conn, error) {
 // one whose answer is needed.
 type pipeline struct {
 	*stdlib.Conn
-	held  pgx.Batch
-	dests []any // for each held statement, where its one value goes, or nil
+	held []heldStatement
 
 	// lost is the failure of a held statement. Its write may have been told of success
 	// already, so nothing but a rollback of the whole transaction may follow.
 	lost error
 }
 
+type heldStatement struct {
+	sql  string
+	args []any
+	dest any // where its one value goes, or nil
+
+	// These are set on the last statement of a write that its answers may yet undo.
+	stands    func() bool
+	savepoint string
+}
+
+func (s heldStatement) read(results pgx.BatchResults) error {
+	if s.dest == nil {
+		_, err := results.Exec()
+		return err
+	}
+	if err := results.QueryRow().Scan(s.dest); !errors.Is(err, pgx.ErrNoRows) {
+		return err
+	}
+	return nil
+}
+
 func (p *pipeline) hold(dest any, statement string, args []any) error {
-	p.held.Queue(statement, args...)
-	p.dests = append(p.dests, dest)
+	p.held = append(p.held, heldStatement{sql: statement, args: args, dest: dest})
 	return p.lost
 }
 
-// send sends what is held, and reads the results of the first n statements.
-func (p *pipeline) send(ctx context.Context, n int) (pgx.BatchResults, error) {
-	batch, dests := p.held, p.dests
-	if p.held, p.dests = (pgx.Batch{}), nil; p.lost != nil {
+// confirmLater lets other writes follow the one that began at savepoint and has just
+// ended. Once its answers have come, and before anybody sees a later one, it is undone
+// unless it stands. It reports false if there is nothing to wait for.
+func (p *pipeline) confirmLater(savepoint string, stands func() bool) bool {
+	if p == nil || len(p.held) == 0 {
+		return false
+	}
+	last := &p.held[len(p.held)-1]
+	last.stands, last.savepoint = stands, savepoint
+	return true
+}
+
+// send sends what is held, and reads the results of all but the last few statements.
+func (p *pipeline) send(ctx context.Context, unread int) (pgx.BatchResults, error) {
+	held, conn := p.held, p.Conn.Conn()
+	if p.held = nil; p.lost != nil {
 		return nil, p.lost
 	}
-	results := p.Conn.Conn().SendBatch(ctx, &batch)
-	for _, dest := range dests[:n] {
-		if dest == nil {
-			_, p.lost = results.Exec()
-		} else {
-			p.lost = results.QueryRow().Scan(dest)
-		}
-		if p.lost != nil {
+	var batch pgx.Batch
+	for _, s := range held {
+		batch.Queue(s.sql, s.args...)
+	}
+	results := conn.SendBatch(ctx, &batch)
+	for i, s := range held[:len(held)-unread] {
+		if p.lost = s.read(results); p.lost != nil {
 			_ = results.Close() // it repeats the error
 			return nil, p.lost
+		}
+		if s.stands != nil && !s.stands() {
+			_ = results.Close() // the rest ran on top of that write, so it is undone too, and sent again
+			_, p.lost = conn.Exec(ctx, rollbackTo+s.savepoint)
+			p.held = held[i+1:]
+			return p.send(ctx, unread)
 		}
 	}
 	return results, nil
 }
 
-// await sends what is held, if any of it has an answer.
-func (p *pipeline) await(ctx context.Context) error {
-	if cmp.Or(p.dests...) == nil {
-		return p.lost
+// await sends what is held, if the answer to any of it is wanted. Without a pipeline,
+// every answer has come.
+func (p *pipeline) await(ctx context.Context, wanted func(heldStatement) bool) error {
+	if p == nil {
+		return nil
 	}
-	results, err := p.send(ctx, p.held.Len())
-	if err != nil {
-		return err
+	if !slices.ContainsFunc(p.held, wanted) {
+		return databaseError(p.lost)
 	}
-	return results.Close()
+	results, err := p.send(context.WithoutCancel(ctx), 0)
+	if err == nil {
+		err = results.Close()
+	}
+	return databaseError(err)
 }
+
+func hasValue(s heldStatement) bool    { return s.dest != nil }
+func unconfirmed(s heldStatement) bool { return s.stands != nil }
 
 // sendWith sends what is held and one more statement, whose result is the next to be read.
 func (p *pipeline) sendWith(ctx context.Context, statement string, args []driver.NamedValue) (pgx.BatchResults, error) {
@@ -81,13 +125,13 @@ func (p *pipeline) sendWith(ctx context.Context, statement string, args []driver
 	for i, arg := range args {
 		values[i] = arg.Value
 	}
-	p.held.Queue(statement, values...)
-	return p.send(ctx, p.held.Len()-1)
+	p.held = append(p.held, heldStatement{sql: statement, args: values})
+	return p.send(ctx, 1)
 }
 
 func (p *pipeline) ExecContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Result, error) {
 	if statement == rollback {
-		p.held, p.dests, p.lost = pgx.Batch{}, nil, nil
+		p.held, p.lost = nil, nil
 		return p.Conn.ExecContext(ctx, statement, nil)
 	}
 	results, err := p.sendWith(ctx, statement, args)

@@ -14,11 +14,12 @@ func (r reader) Setting(ctx context.Context, name string) (value string, err err
 	return value, err
 }
 
-// Setting implements [Querier]. The writes that share a commit read each setting once.
+// Setting implements [Querier]. The writes that share a commit read each setting once,
+// until one of them sets any.
 func (tx *Tx) Setting(ctx context.Context, name string) (value string, err error) {
 	value, known := tx.settings[name]
 	if !known {
-		if value, err = tx.reader.Setting(ctx, name); err == nil {
+		if value, err = tx.reader.Setting(ctx, name); err == nil && tx.settings != nil {
 			tx.settings[name] = value
 		}
 	}
@@ -28,7 +29,7 @@ func (tx *Tx) Setting(ctx context.Context, name string) (value string, err error
 // Set stores a small value that needs no table of its own, such as a poller's cursor.
 // An empty one is no value.
 func (tx *Tx) Set(ctx context.Context, name, value string) error {
-	delete(tx.settings, name)
+	tx.settings = nil // this write may yet be undone
 	tx.OnCommit(tx.db.recent.forget)
 	if value == "" {
 		return tx.Exec(ctx, `DELETE FROM settings WHERE name = $1`, name)

@@ -12,8 +12,9 @@ import (
 
 // Transactions are begun and ended by statement, as a [sql.Tx] starts a goroutine for each query.
 const (
-	commit   = "COMMIT"
-	rollback = "ROLLBACK"
+	commit     = "COMMIT"
+	rollback   = "ROLLBACK"
+	rollbackTo = "ROLLBACK TO "
 
 	// writeLock excludes every other writer, on any node, until the transaction ends.
 	writeLock = "SELECT pg_advisory_xact_lock(7425)"
@@ -27,8 +28,13 @@ type Tx struct {
 	pipeline *pipeline // under conn, if it is one
 	done     bool
 
-	settings map[string]string // as read or set in this transaction
-	checks   []func() error    // on answers that the current write has yet to wait for
+	settings map[string]string // as read in this transaction; nil once it has set any
+	required requirements      // by the current write
+	effects
+}
+
+// effects are what follows once a write is on disk.
+type effects struct {
 	onCommit []func()
 	events   []newEvent
 }
@@ -81,44 +87,46 @@ func (tx *Tx) end(ctx context.Context) {
 	_ = tx.conn.Close() // it only goes back to its pool
 }
 
-// call runs one write. It keeps a panic in it from ending all writing.
-func (tx *Tx) call(ctx context.Context, change func(*Tx) error) (err error) {
+// run runs one write, and returns what it required. It keeps a panic in it from ending all writing.
+func (tx *Tx) run(change func(*Tx) error) (required requirements, err error) {
+	outer := tx.required
 	defer func() {
-		tx.checks = nil
+		tx.required = outer
 		if cause := recover(); cause != nil {
 			tx.db.Log().Error("panic in a write", "cause", cause, "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	if err = change(tx); err == nil && len(tx.checks) > 0 {
+	tx.required = nil
+	err = change(tx)
+	return tx.required, err
+}
+
+// call runs one write, and waits to see that it has what it required.
+func (tx *Tx) call(ctx context.Context, change func(*Tx) error) error {
+	required, err := tx.run(change)
+	if err == nil && len(required) > 0 {
 		err = tx.Await(ctx)
 	}
-	for i := 0; err == nil && i < len(tx.checks); i++ {
-		err = tx.checks[i]()
-	}
-	return err
+	return cmp.Or(err, required.unmet())
 }
 
 // attempt runs change under a savepoint, which the commit releases. A failure was
 // undone; after err the whole transaction is lost.
 func (tx *Tx) attempt(ctx context.Context, savepoint string, change func() error) (failure, err error) {
-	hooks, events := len(tx.onCommit), len(tx.events)
+	earlier := tx.effects
 	if err := tx.Queue(ctx, "SAVEPOINT "+savepoint); err != nil {
 		return nil, err
 	}
 	if failure = change(); failure != nil {
-		tx.onCommit, tx.events = tx.onCommit[:hooks], tx.events[:events]
-		clear(tx.settings)
-		err = tx.Exec(ctx, "ROLLBACK TO "+savepoint)
+		tx.effects = earlier
+		err = tx.Exec(ctx, rollbackTo+savepoint)
 	}
 	return failure, err
 }
 
 // Try runs change, and undoes it alone if it returns an error or panics.
 func (tx *Tx) Try(ctx context.Context, change func() error) error {
-	outer := tx.checks
-	defer func() { tx.checks = outer }()
-	tx.checks = nil
 	failure, err := tx.attempt(ctx, "try", func() error { return tx.call(ctx, func(*Tx) error { return change() }) })
 	if err == nil {
 		err = tx.Queue(ctx, "RELEASE try") // so that an outer Try undoes its own part
@@ -144,51 +152,6 @@ func (tx *Tx) Changes(ctx context.Context, statement string, args ...any) (bool,
 	}
 	rows, err := result.RowsAffected()
 	return rows > 0, databaseError(err)
-}
-
-// Queue is [Tx.Exec] for a statement on a busy path that only a broken database refuses.
-// On Postgres it travels with the next one, and its failure undoes every write that
-// shares the commit. The arguments must not change afterwards.
-func (tx *Tx) Queue(ctx context.Context, statement string, args ...any) error {
-	return tx.Later(ctx, nil, statement, args...)
-}
-
-// Later is [Tx.Queue] for a statement that gives exactly one plain value. That is in dest
-// after [Tx.Await], after any statement that is not queued, and after the commit.
-func (tx *Tx) Later(ctx context.Context, dest any, query string, args ...any) error {
-	switch {
-	case tx.pipeline != nil:
-		_, err := tx.prepare(ctx, args)
-		if err == nil {
-			err = tx.pipeline.hold(dest, query, args)
-		}
-		return databaseError(err)
-	case dest == nil:
-		return tx.Exec(ctx, query, args...)
-	default:
-		return tx.Get(ctx, dest, query, args...)
-	}
-}
-
-// Await waits for the values that [Tx.Later] asked for.
-func (tx *Tx) Await(ctx context.Context) error {
-	if tx.pipeline == nil {
-		return nil
-	}
-	return databaseError(tx.pipeline.await(context.WithoutCancel(ctx)))
-}
-
-// Require ends the write with failure, whatever its function returns, unless a query gives true
-// now. It lets a write go ahead on what it believes, without waiting for the answer.
-func (tx *Tx) Require(ctx context.Context, failure error, query string, args ...any) error {
-	var holds bool
-	tx.checks = append(tx.checks, func() error {
-		if !holds {
-			return failure
-		}
-		return nil
-	})
-	return tx.Later(ctx, &holds, query, args...)
 }
 
 // OnCommit runs f once the write is on disk and before Write returns; never if it

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"strconv"
 )
 
 // maxShared bounds the writes that share a commit. Postgres slows down past 64
@@ -12,6 +14,10 @@ const maxShared = 24
 type write struct {
 	change func(*Tx) error
 	done   chan error
+
+	// Of a write that shares another's commit.
+	failure error
+	effects
 }
 
 // Write runs change alone and atomically, and returns once it is on disk.
@@ -40,7 +46,7 @@ func (db *DB) commitWrites() {
 		case first := <-db.writes:
 			shared, err := db.commit(first)
 			for _, w := range shared {
-				w.done <- err
+				w.done <- cmp.Or(err, w.failure)
 			}
 		case <-db.closing:
 			return
@@ -49,7 +55,7 @@ func (db *DB) commitWrites() {
 }
 
 // commit runs first, and the writes that queue up behind it, in one transaction.
-// It answers those that fail by themselves, and returns the rest with their fate.
+// It returns them all, and any error that undid them all.
 func (db *DB) commit(first *write) (shared []*write, err error) {
 	ctx := context.Background()
 	shared = []*write{first}
@@ -61,22 +67,45 @@ func (db *DB) commit(first *write) (shared []*write, err error) {
 	if err := tx.call(ctx, first.change); err != nil {
 		return shared, err
 	}
-	for range maxShared - 1 {
+	for len(shared) < maxShared {
 		next := db.queuedWrite()
 		if next == nil {
 			break
 		}
-		failure, err := tx.attempt(ctx, "shared", func() error { return tx.call(ctx, next.change) })
-		if err != nil {
-			return append(shared, next), err
-		}
-		if failure != nil {
-			next.done <- failure
-			continue
-		}
 		shared = append(shared, next)
+		if err := tx.share(ctx, next, "write"+strconv.Itoa(len(shared))); err != nil {
+			return shared, err
+		}
+	}
+	if err := tx.pipeline.await(ctx, unconfirmed); err != nil {
+		return shared, err
+	}
+	for _, w := range shared[1:] {
+		if w.failure == nil {
+			tx.onCommit, tx.events = append(tx.onCommit, w.onCommit...), append(tx.events, w.events...)
+		}
 	}
 	return shared, tx.commit(ctx)
+}
+
+// share runs a write behind others. The next one need not wait to hear that this one
+// had what it required, so its effects are kept apart until that is known.
+func (tx *Tx) share(ctx context.Context, w *write, savepoint string) (err error) {
+	earlier := tx.effects
+	tx.effects = effects{}
+	w.failure, err = tx.attempt(ctx, savepoint, func() error {
+		required, err := tx.run(w.change)
+		stands := func() bool {
+			w.failure = required.unmet()
+			return w.failure == nil
+		}
+		if err != nil || len(required) > 0 && tx.pipeline.confirmLater(savepoint, stands) {
+			return err
+		}
+		return required.unmet()
+	})
+	w.effects, tx.effects = tx.effects, earlier
+	return err
 }
 
 func (db *DB) queuedWrite() *write {
