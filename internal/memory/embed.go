@@ -19,6 +19,9 @@ import (
 // embedBatch is small, so that a search's query never queues long behind it.
 const embedBatch = 16
 
+// vectorsPerWrite is smaller still: Postgres can take 15 ms to index one, and an approval would wait.
+const vectorsPerWrite = 4
+
 // embed returns vectors of length 1. A text that is too long for the model is embedded
 // by its start, which keywords make up for.
 func embed(ctx context.Context, client llm.Embedder, texts []string) ([][]float32, error) {
@@ -172,7 +175,12 @@ func (l *Library) embedNext(ctx context.Context) (more bool, err error) {
 			return true, l.adopt(ctx, s, s.Embedder, len(vector))
 		}
 	}
-	return true, l.db.Write(ctx, func(tx *store.Tx) error { return l.addVectors(ctx, tx, s, ids, vectors) })
+	for from := 0; from < len(ids) && err == nil; from += vectorsPerWrite {
+		to := min(from+vectorsPerWrite, len(ids))
+		err = l.db.Write(ctx, func(tx *store.Tx) error { return l.addVectors(ctx, tx, s, ids[from:to], vectors[from:to]) })
+		s.EmbeddedTo = ids[to-1]
+	}
+	return true, err
 }
 
 // adopt starts an empty space for an embedder, unless s is its own.
