@@ -114,12 +114,8 @@ func (c Filter) sql() (f store.Filter) {
 	store.Equal(&f, "assignee", c.Assignee)
 	store.Equal(&f, "business", c.Business)
 	store.Equal(&f, "goal_id", c.Goal)
-	switch condition, words := store.Contains("title", c.Title); {
-	case c.Title == "":
-	case c.Status == "" && !c.Open: // the index of titles is far smaller than the cards
-		f.Few("cards", condition, words)
-	default:
-		f.And(condition, words)
+	if c.Title != "" {
+		f.And(store.Contains("title", c.Title))
 	}
 	if c.Open {
 		f.And("status IN ('todo', 'doing', 'review', 'blocked')")
@@ -142,11 +138,17 @@ func (c Filter) sql() (f store.Filter) {
 // List returns cards, newest first.
 func List(ctx context.Context, q store.Querier, filter Filter, page store.Page) ([]Card, error) {
 	f := filter.sql()
-	if filter.Title != "" { // found first by id alone, which the index of titles can answer
-		ids := f.Paged(`SELECT id FROM cards`, page)
-		return store.All[Card](ctx, q, `SELECT * FROM cards WHERE id IN (`+ids+`) ORDER BY id DESC`, f.Args...)
+	if filter.Title == "" {
+		return store.List[Card](ctx, q, `SELECT * FROM cards`, f, page)
 	}
-	return store.List[Card](ctx, q, `SELECT * FROM cards`, f, page)
+	// The index of titles is far smaller than the cards, so it finds the ids first. It has
+	// them in order only within a status, and to spare a sort a planner would read the cards.
+	id := "id"
+	if filter.Status == "" {
+		id = "id + 0 AS id"
+	}
+	ids := f.Paged(`SELECT `+id+` FROM cards`, page)
+	return store.All[Card](ctx, q, `SELECT * FROM cards WHERE id IN (`+ids+`) ORDER BY id DESC`, f.Args...)
 }
 
 // Count returns how many cards a filter picks.
