@@ -76,6 +76,7 @@ func TestAForgottenSessionIsRenewedBeforeTheCallIsSent(t *testing.T) {
 
 func TestAServerThatIsDownGotNothing(t *testing.T) {
 	web := httptest.NewServer(shopHandler(mcptest.NewShop(t), &sdk.StreamableHTTPOptions{Stateless: true}))
+	web.Config.SetKeepAlivesEnabled(false) // a call on a kept connection that has just died may have arrived
 	f := newFixture(t, config.Connection{Name: "shop", URL: web.URL + "/?key=in-the-url"})
 	found, err := f.Tool(t.Context(), "support", "mcp__shop__sync_stock")
 	require.NoError(t, err)
