@@ -19,7 +19,7 @@ import (
 // embedBatch is small, so that a search's query never queues long behind it.
 const embedBatch = 16
 
-// vectorsPerWrite is smaller still: Postgres can take 15 ms to index one, and an approval would wait.
+// vectorsPerWrite is smaller still: Postgres can take 20 ms to index one, and an approval would wait.
 const vectorsPerWrite = 4
 
 // embed returns vectors of length 1. A text that is too long for the model is embedded
