@@ -173,7 +173,8 @@ func TestBudgetHoldsAndScheduleFiresOnceAcrossNodes(t *testing.T) {
 	testenv.Until(t, "end of the money", func() bool {
 		return count(run.Filter{Status: run.Done}) == 5 && count(run.Filter{WaitingFor: run.ForBudget}) == 8
 	})
-	assert.Never(t, func() bool { return count(run.Filter{}) != 13 }, 1500*time.Millisecond, 100*time.Millisecond, "each node sweeps meanwhile")
+	time.Sleep(1500 * time.Millisecond) // each node sweeps meanwhile
+	assert.Equal(t, 13, count(run.Filter{}))
 	assert.Len(t, nodes[0].folder.Model.Turns(), 5)
 	var spent budget.Money
 	require.NoError(t, db.Get(ctx, &spent, `SELECT cost FROM spent`))
