@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -21,15 +22,19 @@ const dear = "max_output: 1000, price: {input: 0, output: 300}"
 func TestRunsParkAtTheLimitAndGoOnWhenItIsRaisedOrResets(t *testing.T) {
 	setup := apptest.Setup{Script: steps(say("Hello.").Tokens(1000)), Model: dear, YAML: "budget: {day: 1}", Clock: clock()}
 	apptest.Each(t, setup, func(t *testing.T, o *apptest.Office) {
-		var last int64
+		var ids []int64
 		for range 8 {
-			last = o.Ask("Hi.")
+			ids = append(ids, o.Ask("Hi."))
 		}
 		o.Rest()
 		o.Restart()
 		o.Rest()
 		assert.Len(t, o.Model.Turns(), 3)
-		assert.Contains(t, o.Run(last).Detail, "$0.10 is left of the office's limit of $1.00 a day")
+		parked := slices.DeleteFunc(ids, func(id int64) bool { return o.Run(id).Status == run.Done }) // they race for the money
+		require.Len(t, parked, 5)
+		for _, id := range parked {
+			assert.Contains(t, o.Run(id).Detail, "$0.10 is left of the office's limit of $1.00 a day")
+		}
 		told, err := o.Desk.Notices(t.Context(), notice.Budget, store.Page{})
 		require.NoError(t, err)
 		assert.Len(t, told, 2, "once at 80%, and once at the limit")
@@ -41,7 +46,9 @@ func TestRunsParkAtTheLimitAndGoOnWhenItIsRaisedOrResets(t *testing.T) {
 		assert.Len(t, o.Model.Turns(), 5)
 
 		o.Pass(15 * time.Hour) // midnight in the office's zone
-		assert.Equal(t, budget.USD(0.3), o.Ended(last, run.Done).Cost)
+		for _, id := range parked {
+			assert.Equal(t, budget.USD(0.3), o.Ended(id, run.Done).Cost)
+		}
 		costs, err := o.Desk.Costs(t.Context(), budget.Query{By: "day"})
 		require.NoError(t, err)
 		require.Len(t, costs.Items, 2)
